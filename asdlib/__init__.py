@@ -1,0 +1,41 @@
+"""The executable companion to Khan et al. 2020. Research software, not a diagnostic tool."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `asdlib --help` does not wait for torch.
+_HOMES = {
+    "Cohort": "data.cohort",
+    "load_abide": "data.abide",
+    "load_cohort": "data.user.loader",
+    "simulate_cohort": "data.simulation",
+    "write_example": "data.simulation",
+    "Recipe": "method.recipes",
+    "RECIPES": "method.recipes",
+    "train_teacher": "method.teacher",
+    "train_student": "method.student",
+    "rank_edges": "method.student",
+    "sweep": "method.forward",
+    "TeacherStudentSelector": "method.estimators",
+    "ThreeStageClassifier": "method.estimators",
+    "HeinsfeldClassifier": "models.heinsfeld",
+    "DiagNetClassifier": "models.diagnet",
+    "EndToEndClassifier": "models.end_to_end",
+    "TangentClassifier": "models.tangent",
+    "AsdlibError": "errors",
+    "InputError": "errors",
+    "CollapsedStudentError": "errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'asdlib' has no attribute {name!r}")
+    return getattr(import_module(f"asdlib.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""From files to a Cohort: ABIDE, users' files, the atlas and simulation."""

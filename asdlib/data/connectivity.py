@@ -1,0 +1,62 @@
+"""Between time series, connectivity matrices and edge vectors."""
+
+from math import isqrt
+
+import numpy as np
+
+from asdlib.errors import InputError
+
+
+def constant_regions(series: np.ndarray) -> np.ndarray:
+    """Mark the columns of a (time, region) array that never change or are wholly missing."""
+    return ~(np.ptp(series, axis=0) > 0)
+
+
+def pearson_edges(series: np.ndarray) -> np.ndarray:
+    """Correlate every pair of regions. An edge of a constant region is 0.
+
+    Parameters
+    ----------
+    series : ndarray of shape (n_timepoints, n_regions)
+
+    Returns
+    -------
+    ndarray of shape (n_regions * (n_regions - 1) / 2,)
+        The upper triangle, row by row.
+
+    Examples
+    --------
+    >>> pearson_edges(np.array([[1.0, 3, 7], [2, 2, 7], [3, 1, 7]])).tolist()
+    [-1.0, 0.0, 0.0]
+    """
+    series = np.asarray(series, dtype=np.float64)
+    constant = constant_regions(series)
+    centred = np.where(constant, 0.0, series - series.mean(axis=0))
+    unit = centred / np.where(constant, 1.0, np.linalg.norm(centred, axis=0))
+    return to_edges(unit.T @ unit)
+
+
+def to_edges(matrix: np.ndarray) -> np.ndarray:
+    """Flatten the upper triangle of one square matrix, or of each in a stack."""
+    upper = ~np.tri(matrix.shape[-1], dtype=bool)
+    return matrix[..., upper].astype(np.float32)
+
+
+def to_matrix(edges: np.ndarray, diagonal: float = 1.0) -> np.ndarray:
+    """Rebuild the symmetric matrix of one edge vector, or of each row of an array."""
+    n_regions = count_regions(edges.shape[-1])
+    rows, columns = np.triu_indices(n_regions, 1)
+    matrix = np.full((*edges.shape[:-1], n_regions, n_regions), diagonal, dtype=edges.dtype)
+    matrix[..., rows, columns] = matrix[..., columns, rows] = edges
+    return matrix
+
+
+def count_regions(n_edges: int) -> int:
+    """The number of regions whose pairs make `n_edges` edges."""
+    n_regions = (1 + isqrt(1 + 8 * n_edges)) // 2
+    if n_regions * (n_regions - 1) // 2 != n_edges:
+        raise InputError(
+            f"{n_edges} feature(s) are not the upper triangle of a square matrix. "
+            "Pass every edge, as in cohort.X."
+        )
+    return n_regions

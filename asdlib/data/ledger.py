@@ -1,0 +1,49 @@
+"""An account of every row and file that a loader met."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+NAMES_SHOWN = 5
+
+
+def some_of(names: list[str]) -> str:
+    """List a few names and count the rest."""
+    rest = len(names) - NAMES_SHOWN
+    return ", ".join(names[:NAMES_SHOWN]) + (f" and {rest} more" if rest > 0 else "")
+
+
+@dataclass
+class Ledger:
+    """Who was left out and why, and what deserves a look among those who were kept.
+
+    Attributes
+    ----------
+    facts : list of str
+        Lines about the whole cohort, such as the rows read and the size of the series.
+    entries : list of tuple
+        (subject or file, status, reason, detail). Entries are counted by reason.
+    """
+
+    facts: list[str] = field(default_factory=list)
+    entries: list[tuple[str, str, str, str]] = field(default_factory=list)
+
+    def exclude(self, subject: str, reason: str, detail: str = "") -> None:
+        """Record a subject or file that is not in the cohort."""
+        self.entries.append((subject, "left out", reason, detail))
+
+    def note(self, subject: str, reason: str, detail: str = "") -> None:
+        """Record something about a subject who is in the cohort."""
+        self.entries.append((subject, "kept", reason, detail))
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per entry."""
+        return pd.DataFrame(self.entries, columns=["subject", "status", "reason", "detail"])
+
+    def __str__(self) -> str:
+        reasons = self.to_frame().groupby(["status", "reason"], sort=False).subject.agg(list)
+        lines = [
+            f"{len(names)} {status}, {reason}: {some_of(names)}"
+            for (status, reason), names in reasons.items()
+        ]
+        return "\n".join(self.facts + lines)
