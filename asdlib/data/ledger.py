@@ -13,6 +13,12 @@ def some_of(names: list[str]) -> str:
     return ", ".join(names[:NAMES_SHOWN]) + (f" and {rest} more" if rest > 0 else "")
 
 
+def describe_lengths(lengths: list[int], n_regions: int) -> str:
+    """The size of the series, so that a transposed file shows at a glance."""
+    span = " to ".join(map(str, sorted({min(lengths), max(lengths)})))
+    return f"{span} time points x {n_regions} regions"
+
+
 @dataclass
 class Ledger:
     """Who was left out and why, and what deserves a look among those who were kept.
@@ -35,6 +41,11 @@ class Ledger:
     def note(self, subject: str, reason: str, detail: str = "") -> None:
         """Record something about a subject who is in the cohort."""
         self.entries.append((subject, "kept", reason, detail))
+
+    def note_constant(self, subject: str, regions: list[str]) -> None:
+        """Record a subject's constant or missing regions, if there are any."""
+        if regions:
+            self.note(subject, "constant or missing regions, whose edges are 0", ", ".join(regions))
 
     def to_frame(self) -> pd.DataFrame:
         """One row per entry."""

@@ -1,0 +1,127 @@
+"""Simulated cohorts with planted edges and site effects, for teaching and for tests."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from asdlib.data.atlas import CEREBRAL_REGIONS, aal_regions, named_regions
+from asdlib.data.cohort import Cohort
+from asdlib.data.connectivity import pearson_edges, to_edges
+from asdlib.data.ledger import Ledger, describe_lengths
+from asdlib.errors import InputError
+
+N_TIMEPOINTS = 150
+N_NETWORKS = 6
+MOST_PLANTED = 20
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """Simulated `series` (subject, time, region) and who they belong to."""
+
+    series: np.ndarray
+    participants: pd.DataFrame
+    regions: pd.DataFrame
+
+
+def planted_pairs(n_regions: int) -> np.ndarray:
+    """Disjoint pairs of regions whose connection differs between the simulated groups."""
+    n_pairs = min(MOST_PLANTED, n_regions // 2)
+    return np.random.default_rng(0).permutation(n_regions)[: 2 * n_pairs].reshape(-1, 2)
+
+
+def planted_edges(n_regions: int) -> np.ndarray:
+    """The columns of `X` that carry the simulated group difference."""
+    planted = np.zeros((n_regions, n_regions))
+    planted[*planted_pairs(n_regions).T] = 1
+    return np.flatnonzero(to_edges(planted + planted.T))
+
+
+def simulate_series(
+    n_subjects: int = 300,
+    n_regions: int = CEREBRAL_REGIONS,
+    effect: float = 0.15,
+    n_sites: int = 3,
+    seed: int = 0,
+) -> Simulation:
+    """Time series driven by shared networks, a site-dependent global signal and planted pairs."""
+    rng = np.random.default_rng(seed)
+    y, site = np.arange(n_subjects) % 2, np.arange(n_subjects) // 2 % n_sites
+    network = np.arange(n_regions) * N_NETWORKS // n_regions
+    first, second = planted_pairs(n_regions).T
+    direction = np.resize([1, -1], len(first))
+    series = np.empty((n_subjects, N_TIMEPOINTS, n_regions), dtype=np.float32)
+    for subject in range(n_subjects):
+        signal = rng.standard_normal((N_TIMEPOINTS, n_regions))
+        coupling = direction * effect * (y[subject] - 0.5)
+        signal[:, second] = (
+            np.sqrt(1 - coupling**2) * signal[:, second] + coupling * signal[:, first]
+        )
+        signal += 0.7 * rng.standard_normal((N_TIMEPOINTS, N_NETWORKS))[:, network]
+        signal += (0.4 + 0.2 * site[subject] / n_sites) * rng.standard_normal((N_TIMEPOINTS, 1))
+        series[subject] = signal
+    participants = pd.DataFrame(
+        {
+            "participant_id": [f"sub-{number + 1:03d}" for number in range(n_subjects)],
+            "group": np.array(["control", "case"])[y],
+            "site": [f"simulated site {number + 1}" for number in site],
+        }
+    )
+    is_aal = n_regions in (CEREBRAL_REGIONS, 116)
+    regions = (
+        aal_regions(n_regions) if is_aal else named_regions(f"R{k + 1}" for k in range(n_regions))
+    )
+    return Simulation(series, participants, regions)
+
+
+def simulate_cohort(
+    n_subjects: int = 300,
+    n_regions: int = CEREBRAL_REGIONS,
+    effect: float = 0.15,
+    n_sites: int = 3,
+    seed: int = 0,
+) -> Cohort:
+    """A cohort of simulated people in two equal groups.
+
+    Parameters
+    ----------
+    n_subjects, n_regions, n_sites : int
+    effect : float
+        The group difference in the coupling of up to 20 planted pairs. 0 gives no difference.
+    seed : int
+
+    Examples
+    --------
+    >>> simulate_cohort(n_subjects=40, n_regions=10)
+    Cohort(Simulated data: 40 subjects, 45 edges)
+    """
+    simulated = simulate_series(n_subjects, n_regions, effect, n_sites, seed)
+    people = simulated.participants
+    return Cohort(
+        X=np.array([pearson_edges(series) for series in simulated.series]),
+        y=(people["group"] == "case").to_numpy(np.int64),
+        sites=people["site"].to_numpy(str),
+        ids=people["participant_id"].to_numpy(str),
+        regions=simulated.regions,
+        ledger=Ledger([describe_lengths([N_TIMEPOINTS], n_regions)]),
+        source="Simulated data",
+        group_names=("control", "case"),
+    )
+
+
+def write_example(folder: str | Path, n_subjects: int = 200, n_regions: int = 116) -> None:
+    """Write a simulated cohort as `folder/series/*.tsv` and `folder/participants.tsv`."""
+    folder = Path(folder)
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty. Choose a new folder for the example.")
+    simulated = simulate_series(n_subjects, n_regions, effect=0.25)
+    (folder / "series").mkdir(parents=True)
+    simulated.participants.to_csv(folder / "participants.tsv", sep="\t", index=False)
+    header = "\t".join(simulated.regions["name"])
+    for name, series in zip(
+        simulated.participants["participant_id"], simulated.series, strict=True
+    ):
+        path = folder / "series" / f"{name}_desc-simulated_timeseries.tsv"
+        np.savetxt(path, series, "%.5f", "\t", header=header, comments="")

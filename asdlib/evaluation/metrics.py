@@ -1,0 +1,132 @@
+"""From held-out scores to confusion counts, rates and intervals."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+COUNTS = ["tp", "fn", "tn", "fp"]
+RATES = ["accuracy", "sensitivity", "specificity"]
+FOLD_KEYS = ["repeat", "fold"]
+Z_95 = stats.norm.ppf(0.975)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Scores for the held-out `rows`, whose labels are `truth`. A positive score predicts 1."""
+
+    tags: dict[str, object]
+    rows: np.ndarray
+    truth: np.ndarray
+    scores: np.ndarray
+
+    def split(self, name: str, values: np.ndarray) -> list["Outcome"]:
+        """One outcome per subgroup, given each subject's value."""
+        own = np.asarray(values)[self.rows]
+        masks = {value: own == value for value in pd.unique(own)}
+        return [
+            Outcome(
+                {**self.tags, name: value}, self.rows[mask], self.truth[mask], self.scores[mask]
+            )
+            for value, mask in masks.items()
+        ]
+
+
+def tally(outcomes: Iterable[Outcome]) -> pd.DataFrame:
+    """One row of tags, confusion counts and AUC per outcome."""
+    rows = []
+    for outcome in outcomes:
+        case, called = outcome.truth == 1, outcome.scores > 0
+        counts = (case & called, case & ~called, ~case & ~called, ~case & called)
+        cases, controls = outcome.scores[case], np.sort(outcome.scores[~case])
+        wins = sum(np.searchsorted(controls, cases, side).sum() for side in ("left", "right")) / 2
+        auc = wins / (len(cases) * len(controls)) if len(cases) and len(controls) else np.nan
+        rows.append(
+            {**outcome.tags, **dict(zip(COUNTS, map(np.sum, counts), strict=True)), "auc": auc}
+        )
+    return pd.DataFrame(rows)
+
+
+def fractions(table: pd.DataFrame) -> dict[str, tuple[pd.Series, pd.Series]]:
+    """Each rate's numerator and denominator."""
+    tp, fn, tn, fp = (table[name] for name in COUNTS)
+    return {
+        "accuracy": (tp + tn, tp + fn + tn + fp),
+        "sensitivity": (tp, tp + fn),
+        "specificity": (tn, tn + fp),
+    }
+
+
+def with_rates(table: pd.DataFrame) -> pd.DataFrame:
+    """Add the rates that follow from the confusion counts."""
+    rates = {name: hits / total for name, (hits, total) in fractions(table).items()}
+    return table.assign(
+        **rates, balanced_accuracy=(rates["sensitivity"] + rates["specificity"]) / 2
+    )
+
+
+def cell_keys(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """The columns that name a cell. A chosen count varies from fold to fold, so it names nothing."""
+    cells = table[keys]
+    if "n_features" in keys and "count_rule" in table:
+        cells = cells.assign(
+            n_features=cells["n_features"].where(table["count_rule"] == "fixed", 0)
+        )
+    return cells
+
+
+def pool(folds: pd.DataFrame, over: Iterable[str] = (), independent: float = 1.0) -> pd.DataFrame:
+    """Sum `tally`'s rows over folds, repeats and the columns in `over`; add 95% intervals.
+
+    The intervals count each subject once however many repeats there were, and shrink the sample
+    further by `independent`, the share of subjects who are unrelated. They describe the sampling
+    of test subjects only. AUC is the folds' mean, weighted by their case-control pairs.
+    """
+    keys = [name for name in folds if name not in (*FOLD_KEYS, *COUNTS, "auc", *over)]
+    pairs = (folds["tp"] + folds["fn"]) * (folds["tn"] + folds["fp"])
+    folds = folds.assign(pairs=pairs, wins=pairs * folds["auc"], repeat=folds.get("repeat", 0))
+    cells = cell_keys(folds, keys)
+    groups = folds.groupby([cells[name] for name in keys], sort=False, dropna=False)
+    sums = groups[[*COUNTS, "pairs", "wins"]].sum()
+    table = sums[COUNTS].assign(repeats=groups["repeat"].nunique().clip(lower=1)).reset_index()
+    if "n_features" in keys:
+        counts = groups["n_features"].agg(["median", "min", "max"]).round().to_numpy(int)
+        table[["n_features", "n_features_min", "n_features_max"]] = counts
+    table = with_rates(table).assign(auc=(sums["wins"] / sums["pairs"]).to_numpy())
+    return _with_intervals(table, independent / table["repeats"])
+
+
+def wilson(rate: pd.Series, n: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Wilson's 95% interval for a proportion."""
+    centre = rate + Z_95**2 / (2 * n)
+    half = Z_95 * np.sqrt(rate * (1 - rate) / n + Z_95**2 / (4 * n**2))
+    return (centre - half) / (1 + Z_95**2 / n), (centre + half) / (1 + Z_95**2 / n)
+
+
+def _with_intervals(table: pd.DataFrame, share: pd.Series) -> pd.DataFrame:
+    sizes = {name: total * share for name, (_, total) in fractions(table).items()}
+    for name in RATES:
+        table[f"{name}_low"], table[f"{name}_high"] = wilson(table[name], sizes[name])
+    for side, sign in (("low", -1), ("high", 1)):
+        # The two groups are independent samples, so their margins add in quadrature.
+        margin = np.hypot(*(table[f"{name}_{side}"] - table[name] for name in RATES[1:]))
+        table[f"balanced_accuracy_{side}"] = table["balanced_accuracy"] + sign * margin / 2
+    # Hanley and McNeil's variance, with both groups at their mean size in the numerator.
+    auc, cases, controls = table["auc"], sizes["sensitivity"], sizes["specificity"]
+    excess = (1 - auc) / (2 - auc) + auc / (1 + auc)
+    error = np.sqrt(
+        auc * (1 - auc) * (1 + ((cases + controls) / 2 - 1) * excess) / (cases * controls)
+    )
+    return table.assign(
+        auc_low=(auc - Z_95 * error).clip(0, 1), auc_high=(auc + Z_95 * error).clip(0, 1)
+    )
+
+
+def at_best_count(folds: pd.DataFrame, by: list[str], rule: str = "chosen") -> pd.DataFrame:
+    """The fold rows at whichever count scores best on those very folds, as the paper chose it."""
+    fixed = folds[folds["count_rule"] == "fixed"]
+    pooled = pool(fixed).sort_values("n_features", kind="stable")
+    best = pooled.loc[pooled.groupby(by, sort=False)["accuracy"].idxmax(), [*by, "n_features"]]
+    return fixed.merge(best).assign(count_rule=rule)

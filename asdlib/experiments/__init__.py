@@ -1,0 +1,1 @@
+"""One named function per question: a Study in, tidy tables out."""

@@ -1,0 +1,1 @@
+"""The three stages: teacher, student and forward sweep, and estimators over them."""

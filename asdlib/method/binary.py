@@ -1,0 +1,51 @@
+"""What every two-class estimator here has in common."""
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from asdlib.errors import InputError
+
+
+def integer_seed(random_state: int | np.random.RandomState | None) -> int:
+    """scikit-learn's `random_state` as one integer; an integer stays itself."""
+    if isinstance(random_state, int | np.integer):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+class BinaryClassifier(ClassifierMixin, BaseEstimator):
+    """Validation and prediction. A subclass supplies `fit` and `_decide`."""
+
+    def _read_training_data(self, X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        X, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        if len(self.classes_) != 2:
+            raise InputError(
+                f"Only binary classification is supported. y has {len(self.classes_)} class(es)."
+            )
+        return X, labels
+
+    def _read_new_data(self, X: np.ndarray) -> np.ndarray:
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False, dtype=[np.float64, np.float32])
+
+    def _decide(self, X: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        """A score per subject; positive means `classes_[1]`."""
+        return self._decide(self._read_new_data(X))
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        """The predicted class of each subject."""
+        positive = self.decision_function(X) > 0
+        return self.classes_[positive.astype(int)]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags

@@ -1,0 +1,78 @@
+"""Training settings. Both recipes share one code path."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from asdlib.errors import InputError
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How one network is trained."""
+
+    optimizer: Literal["adadelta", "adam"]
+    learning_rate: float
+    epochs: int
+    batch_size: int
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything that defines stages 1 and 2. Vary one with `dataclasses.replace`.
+
+    Attributes
+    ----------
+    teacher, student : Schedule
+    penalty : float
+        Weight of the student's row-sparsity penalty.
+    teacher_widths : tuple of int
+        The teacher's layers before its code.
+    code_size, student_width : int
+    standardize : bool
+        Whether edges are z-scored before both networks.
+    """
+
+    teacher: Schedule
+    student: Schedule
+    penalty: float
+    teacher_widths: tuple[int, ...] = (256, 128, 64, 48, 32, 16, 10)
+    code_size: int = 5
+    student_width: int = 100
+    standardize: bool = True
+
+
+RECIPES = {
+    "paper": Recipe(
+        teacher=Schedule("adadelta", 0.001, epochs=500, batch_size=16),
+        student=Schedule("adadelta", 0.01, epochs=500, batch_size=16),
+        penalty=0.03,
+    ),
+    "quick": Recipe(
+        teacher=Schedule("adam", 3e-4, epochs=40, batch_size=64),
+        student=Schedule("adam", 1e-3, epochs=100, batch_size=128),
+        penalty=0.01,
+    ),
+}
+
+
+def resolve_recipe(
+    recipe: str | Recipe, penalty: float | None = None, epochs: int | None = None
+) -> Recipe:
+    """Look a recipe up by name and apply overrides. None keeps the recipe's value."""
+    if not isinstance(recipe, Recipe):
+        if recipe not in RECIPES:
+            raise InputError(f"Unknown recipe {recipe!r}. Choose from: {', '.join(RECIPES)}.")
+        recipe = RECIPES[recipe]
+    if penalty is not None:
+        if not penalty >= 0:
+            raise InputError(f"The penalty must be 0 or more, not {penalty}.")
+        recipe = replace(recipe, penalty=penalty)
+    if epochs is not None:
+        if epochs < 1:
+            raise InputError(f"Training needs at least 1 epoch, not {epochs}.")
+        recipe = replace(
+            recipe,
+            teacher=replace(recipe.teacher, epochs=epochs),
+            student=replace(recipe.student, epochs=epochs),
+        )
+    return recipe

@@ -1,0 +1,86 @@
+"""Stage 1: a deep classifier whose narrowest layer gives each subject a code."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.class_weight import compute_sample_weight
+from torch import nn
+
+from asdlib.method.recipes import Recipe, resolve_recipe
+from asdlib.method.training import dense, predict, train
+
+FIRST_DROPOUT, LAST_DROPOUT = 0.3, 0.05
+
+
+@dataclass(frozen=True)
+class Teacher:
+    """A trained teacher: its `network`, the `scaler` of its inputs and its loss `history`."""
+
+    network: nn.Sequential
+    scaler: StandardScaler
+    history: pd.DataFrame
+
+    def codes(self, X: np.ndarray) -> np.ndarray:
+        """The code layer's output, of shape (n_subjects, code_size)."""
+        return predict(self.network[:-1], self.scaler.transform(X))
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        """The position of each subject's likeliest class."""
+        return predict(self.network, self.scaler.transform(X)).argmax(axis=1)
+
+
+def edge_scaler(recipe: Recipe) -> StandardScaler:
+    """The unfitted scaling that comes before either network."""
+    return StandardScaler(with_mean=recipe.standardize, with_std=recipe.standardize)
+
+
+def build_teacher(
+    n_edges: int, n_classes: int, recipe: Recipe, rng: np.random.Generator
+) -> nn.Sequential:
+    """Narrowing tanh layers with falling dropout, then the code, then one logit per class."""
+    widths = (n_edges, *recipe.teacher_widths)
+    dropouts = np.linspace(FIRST_DROPOUT, LAST_DROPOUT, len(recipe.teacher_widths))
+    layers: list[nn.Module] = []
+    for n_inputs, n_outputs, dropout in zip(widths[:-1], widths[1:], dropouts, strict=True):
+        layers += [dense(n_inputs, n_outputs, rng), nn.Tanh(), nn.Dropout(float(dropout))]
+    code = [dense(widths[-1], recipe.code_size, rng), nn.Tanh()]
+    return nn.Sequential(*layers, *code, dense(recipe.code_size, n_classes, rng))
+
+
+def train_teacher(
+    X: np.ndarray,
+    y: np.ndarray,
+    recipe: str | Recipe = "quick",
+    *,
+    balanced: bool = False,
+    random_state: int | None = 0,
+) -> Teacher:
+    """Train the teacher to predict `y` from all edges.
+
+    Parameters
+    ----------
+    X : ndarray of shape (n_subjects, n_edges)
+    y : ndarray of shape (n_subjects,)
+    recipe : "quick", "paper" or Recipe
+    balanced : bool
+        Give each class the same total weight in the loss.
+    random_state : int or None
+
+    Examples
+    --------
+    >>> import asdlib
+    >>> cohort = asdlib.simulate_cohort(n_subjects=100, n_regions=20)
+    >>> asdlib.train_teacher(cohort.X, cohort.y).codes(cohort.X).shape
+    (100, 5)
+    """
+    recipe = resolve_recipe(recipe)
+    rng = np.random.default_rng(random_state)
+    classes, labels = np.unique(y, return_inverse=True)
+    weights = compute_sample_weight("balanced" if balanced else None, labels)
+    targets = np.eye(len(classes))[labels] * weights[:, None]
+    scaler = edge_scaler(recipe).fit(X)
+    network = build_teacher(X.shape[1], len(classes), recipe, rng)
+    history = train(network, scaler.transform(X), targets, recipe.teacher, rng, softmax=True)
+    return Teacher(network, scaler, history[["loss"]])

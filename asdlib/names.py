@@ -1,0 +1,6 @@
+"""Names that the command line must know before anything heavy is imported."""
+
+DATA_VARIABLE = "ASDLIB_DATA"
+ATLASES = ("aal", "cc200")
+SUBJECT_SETS = ("screened", "all", "qc", "low-motion")
+PROTOCOLS = ("published", "nested")
