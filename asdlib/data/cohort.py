@@ -52,6 +52,11 @@ class Cohort:
         """One row per column of `X`: the two regions by position (`i`, `j`) and by name."""
         return edge_table(self.regions)
 
+    @property
+    def independent_share(self) -> float:
+        """Families per subject: 1 when nobody is related."""
+        return 1.0 if self.families is None else len(set(self.families)) / len(self.y)
+
     @cached_property
     def fingerprint(self) -> str:
         """A checksum of everything that a fit can depend on."""

@@ -9,6 +9,7 @@ from scipy import stats
 
 COUNTS = ["tp", "fn", "tn", "fp"]
 RATES = ["accuracy", "sensitivity", "specificity"]
+COUNTED = [*COUNTS, *RATES]
 FOLD_KEYS = ["repeat", "fold"]
 Z_95 = stats.norm.ppf(0.975)
 
@@ -68,7 +69,7 @@ def with_rates(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def cell_keys(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """The columns that name a cell. A chosen count varies from fold to fold, so it names nothing."""
+    """The columns that name a cell. A chosen count varies by fold, so it names nothing."""
     cells = table[keys]
     if "n_features" in keys and "count_rule" in table:
         cells = cells.assign(

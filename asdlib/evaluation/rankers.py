@@ -80,7 +80,11 @@ def by_l1(X: np.ndarray, y: np.ndarray, seed: int, balanced: bool) -> Ranking:
 
 def by_elimination(X: np.ndarray, y: np.ndarray, seed: int, balanced: bool) -> Ranking:
     with one_core():
-        rounds = RFE(_ridge(X), n_features_to_select=50, step=100).fit(_z_scores(X), y).ranking_
+        rounds = (
+            RFE(_ridge(X), n_features_to_select=min(50, X.shape[1]), step=100)
+            .fit(_z_scores(X), y)
+            .ranking_
+        )
     return _with_ties_broken(-rounds, by_ridge(X, y, seed, balanced))
 
 

@@ -45,6 +45,8 @@ class Study:
         Compute only the first unit (fold, permutation, variant) of each experiment.
     cc200 : Cohort, optional
         The second atlas, for the experiments that use it.
+    enrolled : DataFrame, optional
+        ABIDE's whole phenotype table, for Table 1.
     """
 
     cohort: Cohort
@@ -54,6 +56,7 @@ class Study:
     sample: bool = False
     runner: Runner = field(default_factory=Runner)
     cc200: Cohort | None = None
+    enrolled: pd.DataFrame | None = None
 
     def map(self, task: Task, calls: list[dict], label: str) -> list:
         """Run `task(cohort, **call)` for each call."""

@@ -50,7 +50,7 @@ def decide(model: BaseEstimator, X: np.ndarray) -> np.ndarray:
 def score_prefixes(
     model: BaseEstimator, train: np.ndarray, y: np.ndarray, test: np.ndarray, counts: Sequence[int]
 ) -> np.ndarray:
-    """Decision scores of shape (n_counts, n_test) from the first `count` columns, for rising counts.
+    """Scores of shape (n_counts, n_test) from the first `count` columns, for rising counts.
 
     `model` is used up: pass a fresh one from `make_classifier`.
     """

@@ -19,7 +19,7 @@ COLLAPSE_LEVEL = 0.05
 
 @dataclass(frozen=True)
 class Student:
-    """A trained student: its `network`, loss `history` and the share of code variance `explained`."""
+    """A trained student: its `network`, loss `history` and share of code variance `explained`."""
 
     network: nn.Sequential
     history: pd.DataFrame

@@ -1,0 +1,31 @@
+"""A classifier that picks among a fixed list of candidates by inner cross-validation."""
+
+import numpy as np
+
+from asdlib.errors import InputError
+from asdlib.method.binary import BinaryClassifier
+from asdlib.method.folds import Split, stratified_splits
+
+
+class ChoosingClassifier(BinaryClassifier):
+    """A subclass's `fit` calls `_choose`, and `_decide_all` scores every candidate."""
+
+    def _inner_splits(self, y: np.ndarray, n_folds: int) -> list[Split]:
+        smaller_class = np.bincount(y).min()
+        if smaller_class < 2:
+            raise InputError("Choosing a candidate needs at least 2 samples in each class.")
+        return stratified_splits(y, min(n_folds, smaller_class))
+
+    def _choose(self, inner_auc: dict[str, float]) -> None:
+        self.inner_auc_ = inner_auc
+        self.choice_ = max(inner_auc, key=inner_auc.__getitem__)
+
+    def _decide_all(self, X: np.ndarray) -> dict[str, np.ndarray]:
+        raise NotImplementedError
+
+    def _decide(self, X: np.ndarray) -> np.ndarray:
+        return self._decide_all(X)[self.choice_]
+
+    def candidate_decisions(self, X: np.ndarray) -> dict[str, np.ndarray]:
+        """Every candidate's scores, so that those not chosen can be reported too."""
+        return self._decide_all(self._read_new_data(X))
