@@ -52,7 +52,7 @@ def load_abide(
         raise InputError(f"Unknown atlas {atlas!r}. Choose from: {', '.join(ATLASES)}.")
     root = _abide_folder(data_dir)
     people, ledger = select_subjects(load_phenotypes(data_dir), subjects)
-    paths = [root / PIPELINE / f"{name}_rois_{atlas}.1D" for name in people["id"]]
+    paths = [_series_path(root, name, atlas) for name in people["id"]]
     parsers = [partial(parse_series, atlas=atlas, site=site) for site in people["site"]]
     _fetch_missing(f"Outputs/{PIPELINE}/rois_{atlas}/", paths, parsers)
 
@@ -77,6 +77,18 @@ def load_phenotypes(data_dir: str | Path | None = None) -> pd.DataFrame:
     path = _abide_folder(data_dir) / PHENOTYPE_FILE
     _fetch_missing("", [path], [parse_phenotypes])
     return _read(path, parse_phenotypes)
+
+
+def load_series(
+    data_dir: str | Path | None, subject: str, site: str, atlas: str = "aal"
+) -> np.ndarray:
+    """One fetched subject's (time, region) array, with every region in the file."""
+    path = _series_path(_abide_folder(data_dir), subject, atlas)
+    return _read(path, partial(parse_series, atlas=atlas, site=site))
+
+
+def _series_path(root: Path, subject: str, atlas: str) -> Path:
+    return root / PIPELINE / f"{subject}_rois_{atlas}.1D"
 
 
 def _abide_folder(data_dir: str | Path | None) -> Path:

@@ -7,13 +7,15 @@ from scipy import stats
 from asdlib.evaluation.metrics import FOLD_KEYS, with_rates
 
 
-def compare_to(folds: pd.DataFrame, column: str, reference: str) -> pd.DataFrame:
-    """Each value of `column` against `reference`, in accuracy on the same folds.
+def compare_to(
+    folds: pd.DataFrame, column: str, reference: str, rate: str = "accuracy"
+) -> pd.DataFrame:
+    """Each value of `column` against `reference`, in `rate` on the same folds.
 
     Uses the corrected resampled t-test, which adds test size over training size to the usual
     1 / n_folds in the variance of the mean. `p_holm` adjusts for the number of comparisons.
     """
-    accuracy = with_rates(folds).pivot(index=FOLD_KEYS, columns=column, values="accuracy")
+    accuracy = with_rates(folds).pivot(index=FOLD_KEYS, columns=column, values=rate)
     differences = accuracy.drop(columns=reference).sub(accuracy[reference], axis=0)
     n, per_repeat = len(differences), max(folds["fold"].nunique(), 2)
     error = np.sqrt(differences.var() * (1 / n + 1 / (per_repeat - 1)))

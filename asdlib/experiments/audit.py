@@ -6,8 +6,8 @@ import pandas as pd
 from asdlib import printed
 from asdlib.evaluation.metrics import RATES
 from asdlib.evaluation.study import Study
-from asdlib.method.classifiers import CLASSIFIERS
 from asdlib.method.forward import STEP
+from asdlib.names import CLASSIFIERS
 
 
 def fits_a_confusion_matrix(

@@ -12,12 +12,14 @@ from asdlib.names import SUBJECT_SETS
 
 
 def summarise(cohort: Cohort) -> pd.DataFrame:
-    """Each region's mean connectivity at each site and in each group. No subject can be read off."""
+    """Each region's mean connectivity at each site and in each group."""
     parts = {site: cohort.sites == site for site in sorted(set(cohort.sites.tolist()))}
     parts |= {name: cohort.y == label for label, name in enumerate(cohort.group_names)}
     means = {
-        name: to_matrix(cohort.X[rows].mean(axis=0, dtype=float), 0).sum(axis=1)
-        / (len(cohort.regions) - 1)
+        name: (
+            to_matrix(cohort.X[rows].mean(axis=0, dtype=float), 0).sum(axis=1)
+            / (len(cohort.regions) - 1)
+        )
         for name, rows in parts.items()
     }
     table = pd.DataFrame(means, index=pd.Index(np.arange(len(cohort.regions)), name="region"))

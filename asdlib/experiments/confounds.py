@@ -19,9 +19,10 @@ AGE_GROUPS = {"under 12": 12, "12 to 17": 18, "18 and over": np.inf}
 EVERY_SITE = "all sites"
 
 
-def leave_site_out(study: Study, ranker: Ranker = QUICK, classifier: str = "LR") -> pd.DataFrame:
+def leave_site_out(
+    study: Study, folds: list[Fold], ranker: Ranker = QUICK, classifier: str = "LR"
+) -> pd.DataFrame:
     """Each site scored by a model that never saw it, then the sites together."""
-    folds = study.units(study.site_folds())
     by_site = tally(ranker_outcomes(study, folds, {METHOD: ranker}, classifier=classifier))
     together = pool(by_site, over=["site"], independent=study.cohort.independent_share)
     return pd.concat(
@@ -50,7 +51,10 @@ def confounds(study: Study) -> dict[str, pd.DataFrame]:
     people = study.cohort.phenotypes.assign(site=study.cohort.sites)
     predictors = {name: people[[name]] for name in ("motion", "age", "sex", "site")}
     alone = without_imaging(study, study.folds(repeats=REPEATS), predictors | {"all four": people})
-    tables = {"leave_site_out": leave_site_out(study), "confounds": pool(tally(alone))}
+    tables = {
+        "leave_site_out": leave_site_out(study, study.units(study.site_folds())),
+        "confounds": pool(tally(alone)),
+    }
     if study.sample:
         return tables
 

@@ -25,10 +25,7 @@ def run_rivals(study: Study) -> dict[str, pd.DataFrame]:
     pooled = cross_validate(study.units(study.folds()))
     tables = {"rivals": pool(pooled), "rival_folds": pooled}
     if not study.sample:
-        local = [
-            within(study, fold, site)
-            for site in usable_sites(study)
-            for fold in study.folds(SITE_FOLDS, by_site=True)
-        ]
+        folds = study.folds(SITE_FOLDS, by_site=True)
+        local = [within(study, fold, site) for site in usable_sites(study, folds) for fold in folds]
         tables["rival_sites"] = pool(cross_validate([fold for fold in local if len(fold.test)]))
     return tables

@@ -11,7 +11,7 @@ from asdlib.evaluation.rankers import TeacherStudent
 from asdlib.evaluation.study import Study
 from asdlib.experiments.common import COUNTS, HEADLINE_COUNT, QUICK
 from asdlib.experiments.stability import selections
-from asdlib.method.classifiers import CLASSIFIERS
+from asdlib.names import CLASSIFIERS
 
 N_SEEDS = 3
 SPREAD_COUNTS = (10, 60, HEADLINE_COUNT, 1000)

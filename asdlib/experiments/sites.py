@@ -10,14 +10,14 @@ from asdlib.evaluation.protocols import Trial, nested, published, run_trials
 from asdlib.evaluation.rankers import TeacherStudent
 from asdlib.evaluation.study import Fold, Study
 from asdlib.experiments.tables import published_trials
-from asdlib.method.classifiers import CLASSIFIERS
+from asdlib.names import CLASSIFIERS
 
 SITE_FOLDS = 5
 
 
-def usable_sites(study: Study) -> list[str]:
+def usable_sites(study: Study, folds: list[Fold]) -> list[str]:
     """Sites that keep two subjects of each group to learn from in every fold."""
-    cohort, folds = study.cohort, study.folds(SITE_FOLDS, by_site=True)
+    cohort = study.cohort
     return [
         site
         for site in sorted(set(cohort.sites.tolist()), key=str.casefold)
@@ -54,6 +54,6 @@ def site_table(study: Study) -> dict[str, pd.DataFrame]:
     ]
     if not study.sample:
         trials += nested(study, folds, ranker, CLASSIFIERS)
-    outcomes = run_trials(study, within_sites(study, trials, usable_sites(study)))
+    outcomes = run_trials(study, within_sites(study, trials, usable_sites(study, folds)))
     by_fold = tally(outcomes).assign(count_rule="chosen")
     return {"table_12": pool(by_fold), "site_folds": by_fold}

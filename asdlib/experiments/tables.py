@@ -8,8 +8,8 @@ from asdlib.evaluation.metrics import at_best_count, pool, tally
 from asdlib.evaluation.protocols import Trial, nested, published, rankings, run_trials
 from asdlib.evaluation.rankers import TeacherStudent
 from asdlib.evaluation.study import Study
-from asdlib.method.classifiers import CLASSIFIERS
 from asdlib.method.forward import SWEEP_COUNTS
+from asdlib.names import CLASSIFIERS
 
 RANKS_RECORDED = 256
 

@@ -18,7 +18,6 @@ from sklearn.tree import DecisionTreeClassifier
 from asdlib.errors import InputError
 from asdlib.method.training import one_core
 
-CLASSIFIERS = ("LR", "SVM", "LD", "RF", "DT")
 LINEAR_SVM = "linear SVM"
 
 

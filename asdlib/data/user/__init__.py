@@ -1,0 +1,1 @@
+"""A researcher's own files: participant tables, time series and matrices."""

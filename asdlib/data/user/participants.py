@@ -1,0 +1,157 @@
+"""The participant table: who is in which group, at which site, and related to whom."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from asdlib.data.ledger import Ledger
+from asdlib.data.user.groups import choose_groups, one_spelling
+from asdlib.data.user.limits import MOST_SUBJECTS
+from asdlib.data.user.matching import subject_key
+from asdlib.data.user.options import ReadOptions
+from asdlib.data.user.sheet import Sheet, read_sheet
+from asdlib.data.user.text import is_missing, squeeze
+from asdlib.errors import InputError
+
+PERSON_COLUMNS = (
+    "participant_id",
+    "sub_id",
+    "subject_id",
+    "subj_id",
+    "subject",
+    "participant",
+    "person_id",
+    "patient_id",
+)
+ID_COLUMNS = (*PERSON_COLUMNS, "id", "sub", "file_id", "scan_id")
+LABEL_COLUMNS = (
+    "diagnosis",
+    "group",
+    "dx_group",
+    "dx",
+    "label",
+    "class",
+    "condition",
+    "research_group",
+)
+SITE_COLUMNS = ("site", "site_id", "site_name", "centre", "center")
+FAMILY_COLUMNS = ("family", "family_id", "fam_id", "pedigree")
+ONE_SITE, UNKNOWN_SITE = "all", "unknown"
+
+
+@dataclass(frozen=True)
+class Participants:
+    """`people` has `id`, `y` and `site`, indexed by subject key in a fixed order.
+
+    `ties` lists the keys that share a family or are one person. `listed` is every key in the
+    table, including those left out.
+    """
+
+    people: pd.DataFrame
+    group_names: tuple[str, str]
+    ties: list[list[str]]
+    listed: set[str]
+
+
+def read_participants(path: Path, options: ReadOptions, ledger: Ledger) -> Participants:
+    """Read the table, entering in `ledger` every row that cannot be used."""
+    sheet = read_sheet(
+        path, [options.id_column] if options.id_column else ID_COLUMNS, options.sheet
+    )
+    usual_id = sheet.present(ID_COLUMNS)[:1] or ID_COLUMNS
+    id_column = str(sheet.find(options.id_column, usual_id, "--id-column"))
+    label_column = str(sheet.find(options.label_column, LABEL_COLUMNS, "--label-column"))
+    site_column = sheet.find(options.site_column, SITE_COLUMNS, "--site-column", required=False)
+    rows = pd.DataFrame({"id": sheet.column(id_column)})
+    rows = _identified(path, rows, ledger)
+    rows["label"] = one_spelling(sheet.column(label_column))
+    rows["site"] = (
+        one_spelling(sheet.column(site_column)).replace("", UNKNOWN_SITE)
+        if site_column
+        else ONE_SITE
+    )
+
+    is_abide = squeeze(label_column) == "dxgroup" and bool(
+        sheet.present(["sub_id", "file_id", "site_id"])
+    )
+    negative, positive = choose_groups(path, label_column, rows["label"], options, is_abide)
+    names = (" + ".join(negative), " + ".join(positive))
+    ledger.facts += [
+        f"{len(sheet.rows)} rows read from {path.name}, with IDs from {id_column}",
+        f"cases: {label_column} is {names[1]}; comparison group: {label_column} is {names[0]}",
+    ]
+    if is_abide and names == ("2", "1"):
+        names = ("control", "autism")
+    people = _one_row_each(path, rows, ledger)
+    for person in people[~people["label"].isin(negative + positive)].itertuples():
+        ledger.exclude(
+            person.id, "in neither group" if person.label else "no group given", person.label
+        )
+    people = people[people["label"].isin(negative + positive)]
+    people = people.assign(y=people["label"].isin(positive).astype("int64"))
+    return Participants(
+        people, names, _ties(sheet, rows["key"], id_column, options, ledger), set(rows["key"])
+    )
+
+
+def _identified(path: Path, rows: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
+    """The rows that have an ID, with its key."""
+    if len(rows) > 4 * MOST_SUBJECTS or rows["id"].nunique() > MOST_SUBJECTS:
+        raise InputError(
+            f"{path} has {len(rows)} rows, and asdlib takes up to {MOST_SUBJECTS} subjects. Use a"
+            " subset."
+        )
+    for number, name in rows["id"].items():
+        if re.fullmatch(r"\d[.,]\d+E\+\d+", name):
+            raise InputError(
+                f"{path}, row {number}: a spreadsheet has rounded an ID to {name}. Format the"
+                " column as text and enter the IDs again."
+            )
+    rows = rows.assign(key=rows["id"].map(subject_key))
+    nameless = rows["id"].map(lambda name: is_missing(name) or name == "no_filename") | (
+        rows["key"] == ""
+    )
+    for number in rows.index[nameless]:
+        ledger.exclude(f"row {number}", "no ID")
+    if nameless.all():
+        raise InputError(f"{path} lists no subjects. Add one row per subject under the header.")
+    return rows[~nameless].copy()
+
+
+def _one_row_each(path: Path, rows: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
+    """Merge a subject's repeated rows, and sort so that the table's own order cannot matter."""
+    for _, repeated in rows[rows.duplicated("key", keep=False)].groupby("key"):
+        name, labels = repeated["id"].iloc[0], set(repeated["label"]) - {""}
+        numbers = ", ".join(map(str, repeated.index))
+        if len(labels) > 1:
+            raise InputError(
+                f"{path}, rows {numbers}: {name} is in two groups ({' and '.join(sorted(labels))})."
+                " Keep one row, or choose another --id-column."
+            )
+        ledger.note(name, "several rows, merged into one subject", f"rows {numbers}")
+    people = (
+        rows.sort_values(["label", "site", "id"], ascending=[False, True, True])
+        .drop_duplicates("key")
+        .set_index("key")
+    )
+    return people.loc[sorted(people.index, key=lambda key: (len(key), key))]
+
+
+def _ties(
+    sheet: Sheet, keys: pd.Series, id_column: str, options: ReadOptions, ledger: Ledger
+) -> list[list[str]]:
+    # When the IDs name scans, another column may name the person.
+    family = sheet.find(options.family_column, FAMILY_COLUMNS, "--family-column", required=False)
+    ties = []
+    for column in {family, *sheet.present(PERSON_COLUMNS)} - {None, id_column}:
+        cells = sheet.column(str(column))[keys.index]
+        known = cells[~cells.map(is_missing)].map(subject_key)
+        shared = [
+            members for members in keys[known.index].groupby(known).unique() if len(members) > 1
+        ]
+        if shared:
+            ledger.facts.append(f"subjects with the same {column} stay in one fold")
+        ties += map(list, shared)
+    return ties

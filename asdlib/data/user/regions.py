@@ -1,0 +1,121 @@
+"""One order of regions for the whole cohort, with names and positions where they are known."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from asdlib.data.atlas import CEREBRAL_REGIONS, aal_regions, named_regions
+from asdlib.data.connectivity import to_edges, to_matrix
+from asdlib.data.ledger import some_of
+from asdlib.data.user.scans import Scan
+from asdlib.data.user.sheet import read_sheet
+from asdlib.errors import InputError
+
+NAME_COLUMNS = ("name", "region_name", "roi_name", "label", "region", "roi", "node")
+CODE_COLUMNS = ("code", "index", "id", "roi_label")
+OPTIONAL = {"code": CODE_COLUMNS, "lobe": ("lobe", "network"), "hemisphere": ("hemisphere",)}
+
+
+def read_regions(source: str | Path) -> pd.DataFrame:
+    """The --regions table: `name` and any of `code`, `lobe`, `hemisphere`, `x`, `y`, `z`."""
+    if str(source).casefold() == "aal":
+        return aal_regions(116)
+    sheet = read_sheet(Path(source), NAME_COLUMNS)
+    wanted = {"name": NAME_COLUMNS, **OPTIONAL, **{axis: (axis, f"mni_{axis}") for axis in "xyz"}}
+    table = pd.DataFrame(
+        {
+            field: sheet.column(found[0])
+            for field, usual in wanted.items()
+            if (found := sheet.present(usual))
+        }
+    )
+    axes = [axis for axis in "xyz" if axis in table]
+    if "name" not in table or table["name"].duplicated().any() or len(axes) in (1, 2):
+        raise InputError(
+            f"{source} needs a column `name` with a different name in each row, and either all of"
+            " x, y and z or none. Correct it."
+        )
+    for axis in axes:
+        numbers = pd.to_numeric(table[axis].str.replace(",", "."), errors="coerce")
+        if not np.isfinite(numbers).all():
+            row = numbers.index[~np.isfinite(numbers)][0]
+            raise InputError(
+                f"{source}, row {row}: {axis} is {table[axis][row]!r}. Give a coordinate in MNI mm."
+            )
+        table[axis] = numbers
+    return table.reset_index(drop=True)
+
+
+def common_order(scans: list[Scan]) -> list[str] | None:
+    """The commonest order of names, or None if no file has any. Unequal sets are refused."""
+    orders = Counter(scan.names for scan in scans if scan.names)
+    usual = list(max(sorted(orders), key=orders.__getitem__)) if orders else None
+    size = (
+        len(usual) if usual else Counter(len(scan.constant) for scan in scans).most_common(1)[0][0]
+    )
+    unlike = {order for order in orders if set(order) != set(usual or ())}
+    odd = [
+        scan
+        for scan in scans
+        if len(scan.constant) != size
+        or scan.names in unlike
+        or (len(orders) > 1 and not scan.names)
+    ]
+    if odd:
+        differing = sorted(set(odd[0].names or ()) ^ set(usual or ())) if odd[0].names else []
+        detail = (
+            f"differs in {some_of(differing)}"
+            if differing
+            else f"has {len(odd[0].constant)} unnamed regions"
+        )
+        raise InputError(
+            f"{len(odd)} file(s) do not have the {size} regions of the others:"
+            f" {some_of([scan.path.name for scan in odd])}. {odd[0].path} {detail}. Use one atlas"
+            " throughout (--pattern picks files), keeping uncovered regions as columns of n/a; or,"
+            " if the columns are time points, use --layout region-by-time."
+        )
+    return usual
+
+
+def describe_regions(
+    order: list[str] | None, size: int, given: pd.DataFrame | None, source: object
+) -> tuple[pd.DataFrame, list[str] | None]:
+    """The cohort's region table, and the files' names for its rows."""
+    atlas = aal_regions(116) if given is None else given
+    if order:
+        for column in atlas.columns.intersection(["name", "code"], sort=False):
+            known = {str(value).casefold(): row for row, value in enumerate(atlas[column])}
+            # 3dROIstats, which C-PAC runs, writes code 2001 as Mean_2001.
+            rows = [known.get(re.sub(r"^(nz)?mean_", "", name.casefold())) for name in order]
+            if None not in rows and len(set(rows)) == size:
+                by_row = sorted(zip(rows, order, strict=True))
+                return atlas.iloc[[row for row, _ in by_row]].reset_index(drop=True), [
+                    name for _, name in by_row
+                ]
+    if given is None:
+        return named_regions(order or range(1, size + 1)), order
+    if size == CEREBRAL_REGIONS and str(source).casefold() == "aal":
+        given = given[:size]
+    if len(given) != size:
+        raise InputError(
+            f"{source} lists {len(given)} regions, and the files have {size}. Give --regions one"
+            " row per region, in order."
+        )
+    if order and not all(re.search(r"\d$", name) for name in order):
+        unknown = [name for name in order if name not in set(given["name"])]
+        raise InputError(
+            f"{source} does not list the files' regions {some_of(unknown)}. Use the same names in"
+            " both."
+        )
+    return given, order
+
+
+def aligned(scan: Scan, order: list[str] | None) -> tuple[np.ndarray, np.ndarray]:
+    """A scan's edges and constant regions in the cohort's order."""
+    if not scan.names or not order or list(scan.names) == order:
+        return scan.edges, scan.constant
+    places = pd.Index(scan.names).get_indexer(order)
+    return to_edges(to_matrix(scan.edges)[np.ix_(places, places)]), scan.constant[places]

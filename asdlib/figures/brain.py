@@ -1,0 +1,101 @@
+"""Edges inside the brain: still views, a 3-D view, and files for BrainNet Viewer."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+from nilearn.datasets import load_fsaverage
+
+from asdlib.figures.connectogram import add_key, lobe_colours, sign_style
+from asdlib.figures.style import BLUE, GREY, VERMILION, panels, styled
+
+AXES = ["x", "y", "z"]
+# Rows: the page's rightward, upward and toward-the-reader directions, in MNI space.
+VIEWS = {
+    "From the left": np.array([[0, -1, 0], [0, 0, 1], [-1, 0, 0]]),
+    "From above": np.eye(3),
+    "From the right": np.array([[0, 1, 0], [0, 0, 1], [1, 0, 0]]),
+}
+
+
+def adjacency(edges: pd.DataFrame, n_regions: int, values: object = 1) -> np.ndarray:
+    """The symmetric matrix with `values` at `edges` and zeros elsewhere."""
+    matrix = np.zeros((n_regions, n_regions))
+    matrix[edges["i"], edges["j"]] = values
+    return matrix + matrix.T
+
+
+@styled
+def brain_views(edges: pd.DataFrame, regions: pd.DataFrame, cases: str = "autism") -> Figure:
+    """Figure 5: `edges` in a pale cortical surface, from three sides."""
+    # nilearn's surface plots recentre the mesh, which would put MNI nodes outside it.
+    mesh = load_fsaverage("fsaverage5")["pial"]
+    triangles = np.vstack([part.coordinates[part.faces] for part in mesh.parts.values()])
+    degree = adjacency(edges, len(regions)).sum(axis=0)
+    colours, shown = lobe_colours(regions), regions[degree > 0]
+    figure, every = panels(3, 3.4, width_ratios=[1.25, 1, 1.25])
+    for axes, (title, view) in zip(every, VIEWS.items(), strict=True):
+        axes.add_collection(_shaded(triangles @ view.T))
+        nodes = regions[AXES].to_numpy(float) @ view.T
+        for edge in edges.itertuples():
+            axes.plot(*nodes[[edge.i, edge.j], :2].T, linewidth=0.9, **sign_style(edge.effect_size))
+        fill = shown["lobe"].map(colours) if colours else GREY
+        axes.scatter(
+            *nodes[degree > 0, :2].T,
+            s=12 + 7 * degree[degree > 0],
+            c=fill,
+            edgecolors="white",
+            linewidths=0.5,
+            zorder=3,
+        )
+        axes.set(aspect="equal", ylim=(-108, 75) if title == "From above" else (-78, 105))
+        axes.margins(x=0.01)
+        axes.set_title(title, loc="center")
+        axes.axis("off")
+    add_key(figure, colours, cases)
+    return figure
+
+
+def _shaded(triangles: np.ndarray) -> PolyCollection:
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    facing = np.abs(normals[:, 2]) / np.linalg.norm(normals, axis=1).clip(1e-9)
+    far_to_near = np.argsort(triangles[:, :, 2].mean(axis=1))
+    greys = np.repeat(0.74 + 0.23 * facing[far_to_near, None], 3, axis=1)
+    return PolyCollection(
+        triangles[far_to_near, :, :2], facecolors=greys, edgecolors="face", linewidths=0.2
+    )
+
+
+def rotatable_view(edges: pd.DataFrame, regions: pd.DataFrame) -> str:
+    """A self-contained HTML page in which the reader can turn the brain."""
+    from matplotlib.colors import LinearSegmentedColormap
+    from nilearn.plotting import view_connectome
+
+    signs = adjacency(edges, len(regions), np.sign(edges["effect_size"]))
+    used = signs.any(axis=0)
+    return view_connectome(
+        signs[np.ix_(used, used)],
+        regions.loc[used, AXES].to_numpy(),
+        edge_threshold=0.5,
+        edge_cmap=LinearSegmentedColormap.from_list("sign", [BLUE, "white", VERMILION]),
+        node_color=list(regions.loc[used, "lobe"].map(lobe_colours(regions))),
+        node_labels=list(regions.loc[used, "name"]),
+        node_size=5,
+        linewidth=4,
+        colorbar=False,
+    ).get_standalone()
+
+
+def brainnet_files(edges: pd.DataFrame, regions: pd.DataFrame) -> dict[str, str]:
+    """The text of BrainNet Viewer's `.node` and `.edge` files: colour by lobe, size by degree."""
+    matrix = adjacency(edges, len(regions)).astype(int)
+    nodes = regions[AXES].assign(
+        colour=pd.factorize(regions["lobe"])[0] + 1,
+        size=matrix.sum(axis=0),
+        label=regions["name"].str.replace(r"\s", "_", regex=True),
+    )
+    tables = {".node": nodes, ".edge": pd.DataFrame(matrix)}
+    return {
+        suffix: table.to_csv(sep="\t", header=False, index=False, lineterminator="\n")
+        for suffix, table in tables.items()
+    }

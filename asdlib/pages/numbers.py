@@ -1,0 +1,34 @@
+"""Picking one result out of a table, and writing it down."""
+
+import pandas as pd
+
+
+def pick(table: pd.DataFrame, **conditions: object) -> pd.Series:
+    """The one row that meets every condition. Anything else is an error, never a guess."""
+    rows = table[(table[list(conditions)] == pd.Series(conditions)).all(axis=1)]
+    if len(rows) != 1:
+        raise LookupError(f"{len(rows)} rows, not one, have {conditions}")
+    return rows.iloc[0]
+
+
+def with_interval(row: pd.Series, rate: str = "accuracy", decimals: int = 2) -> str:
+    """A rate and its 95% interval, as in '0.64 (0.61 to 0.67)'."""
+    value, low, high = (f"{row[rate + end]:.{decimals}f}" for end in ("", "_low", "_high"))
+    return f"{value} ({low} to {high})"
+
+
+def with_intervals(
+    table: pd.DataFrame, index: str | list[str], rates: list[str], decimals: int = 2
+) -> pd.DataFrame:
+    """A table of `with_interval` texts, ready to show."""
+    rows = table.set_index(index)
+    return pd.DataFrame(
+        {
+            "AUC" if rate == "auc" else rate.replace("_", " "): [
+                with_interval(row, rate, decimals) if pd.notna(row[rate]) else "–"
+                for _, row in rows.iterrows()
+            ]
+            for rate in rates
+        },
+        rows.index,
+    )

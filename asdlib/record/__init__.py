@@ -1,0 +1,1 @@
+"""The record: writing it, reading it, and verifying a recomputation against it."""

@@ -1,0 +1,95 @@
+"""A folder of CSV tables and the manifest that vouches for them."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import pandas as pd
+
+from asdlib.errors import InputError
+from asdlib.files import write_atomically
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+DECIMALS = 6
+
+
+class Record:
+    """Results on disk. `record["table_11"]` reads one table.
+
+    `experiments` maps each experiment's name to its data, settings, versions and table
+    checksums, or to None if it was begun and has not finished.
+    """
+
+    def __init__(self, folder: str | Path, create: bool = False) -> None:
+        self.folder = Path(folder)
+        path = self.folder / MANIFEST
+        if create and not path.exists():
+            self.manifest: dict = {"format_version": FORMAT_VERSION, "experiments": {}}
+            return
+        try:
+            self.manifest = json.loads(path.read_bytes())
+            version, _ = self.manifest["format_version"], self.experiments
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{path} is missing or damaged. Give a folder that `asdlib reproduce` wrote."
+            ) from error
+        if version != FORMAT_VERSION:
+            raise InputError(
+                f"{path} has format version {version}, and this asdlib reads version "
+                f"{FORMAT_VERSION}. Upgrade asdlib."
+            )
+
+    @property
+    def experiments(self) -> dict[str, dict | None]:
+        return self.manifest["experiments"]
+
+    def entry(self, experiment: str) -> dict:
+        """The manifest's account of one finished experiment."""
+        if not (entry := self.experiments.get(experiment)):
+            raise InputError(
+                f"{self.folder} has no results for `{experiment}`. "
+                f"Run `asdlib reproduce --only {experiment} --out {self.folder}`."
+            )
+        return entry
+
+    def path(self, table: str) -> Path:
+        return self.folder / f"{table}.csv"
+
+    def __getitem__(self, table: str) -> pd.DataFrame:
+        return pd.read_csv(self.path(table))
+
+    def tables(self, experiment: str) -> dict[str, pd.DataFrame]:
+        """Every table of one experiment."""
+        return {name: self[name] for name in self.entry(experiment)["tables"]}
+
+    def checksum(self, table: str) -> str:
+        return hashlib.sha256(self.path(table).read_bytes()).hexdigest()
+
+    def expect(self, experiments: list[str]) -> None:
+        """Note what a run will compute, so that one cut short cannot pass for complete."""
+        for name in experiments:
+            self.experiments.setdefault(name, None)
+        self.save()
+
+    def write(self, experiment: str, tables: dict[str, pd.DataFrame], provenance: dict) -> None:
+        """Replace one experiment's tables. The manifest lists them only once all are in place."""
+        previous = self.experiments.get(experiment) or {"tables": {}}
+        self.experiments[experiment] = None
+        self.save()
+        for name in previous["tables"].keys() - tables.keys():
+            self.path(name).unlink(missing_ok=True)
+        for name, table in tables.items():
+            write_atomically(
+                self.path(name), table.round(DECIMALS).to_csv(index=False, lineterminator="\n")
+            )
+        self.experiments[experiment] = {
+            **provenance,
+            "tables": {name: self.checksum(name) for name in tables},
+        }
+        self.save()
+
+    def save(self) -> None:
+        write_atomically(
+            self.folder / MANIFEST, json.dumps(self.manifest, indent=1, sort_keys=True) + "\n"
+        )

@@ -1,0 +1,1 @@
+"""`asdlib analyze`: a user's cohort in, one report and its tables out."""

@@ -1,0 +1,38 @@
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from hypothesis import settings
+
+import asdlib
+
+settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@contextmanager
+def serving(handler):
+    """A web server on loopback, and its address."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+class Refusing(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_error(404)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_real_downloads():
+    """Whatever a test leaves unfetched is asked of loopback, never of ABIDE's server."""
+    with serving(Refusing) as address, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ASDLIB_ABIDE_URL", address)
+        yield
+
+
+@pytest.fixture(scope="session")
+def small():
+    return asdlib.simulate_cohort(n_subjects=100, n_regions=16, effect=0.25)
