@@ -1,6 +1,7 @@
 """The `asdlib` command. Each verb imports what it needs, so that `--help` is instant."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -18,6 +19,8 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 def main(arguments: list[str] | None = None) -> int:
     """Run one verb, and return the exit status."""
     options = build_parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a site's name must not stop an ASCII terminal
     try:
         return options.run(options) or 0
     except (AsdlibError, OSError) as error:

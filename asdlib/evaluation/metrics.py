@@ -42,7 +42,7 @@ def tally(outcomes: Iterable[Outcome]) -> pd.DataFrame:
         case, called = outcome.truth == 1, outcome.scores > 0
         counts = (case & called, case & ~called, ~case & ~called, ~case & called)
         cases, controls = outcome.scores[case], np.sort(outcome.scores[~case])
-        wins = sum(np.searchsorted(controls, cases, side).sum() for side in ("left", "right")) / 2
+        wins = (controls.searchsorted(cases) + controls.searchsorted(cases, "right")).sum() / 2
         auc = wins / (len(cases) * len(controls)) if len(cases) and len(controls) else np.nan
         rows.append(
             {**outcome.tags, **dict(zip(COUNTS, map(np.sum, counts), strict=True)), "auc": auc}

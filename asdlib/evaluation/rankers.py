@@ -58,7 +58,7 @@ class Given:
 
 
 def at_random(X: np.ndarray, y: np.ndarray, seed: int, balanced: bool) -> Ranking:
-    return Ranking(np.random.default_rng(seed).random(X.shape[1]))
+    return Ranking(np.random.default_rng(seed).random(X.shape[1:]))
 
 
 def by_f_test(X: np.ndarray, y: np.ndarray, seed: int, balanced: bool) -> Ranking:

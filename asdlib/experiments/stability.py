@@ -5,12 +5,12 @@ import pandas as pd
 
 from asdlib import printed
 from asdlib.data.cohort import Cohort
-from asdlib.evaluation import rankers
 from asdlib.evaluation.protocols import Trial, nested, rankings
 from asdlib.evaluation.study import N_FOLDS, Study
 from asdlib.experiments.anatomy import count_by_anatomy, describe_edges
 from asdlib.experiments.common import METHOD, QUICK, REPEATS
 from asdlib.experiments.leakage import NESTED_PERMUTATIONS, permuted
+from asdlib.experiments.rankers import RANKERS
 
 STABLE_SHARE = 0.8
 HALVINGS = 5
@@ -64,8 +64,8 @@ def _agreement_of_halves(study: Study) -> pd.DataFrame:
     """How many top edges two rankings share when they have no subject in common."""
     rows, top = [], top_count(study.cohort)
     folds = study.folds(2, 1 if study.sample else HALVINGS, by_site=True)
-    for name, ranker in {METHOD: QUICK, "F-test": rankers.by_f_test}.items():
-        selected = selections(study, nested(study, folds, ranker))
+    for name in (METHOD, "F-test"):
+        selected = selections(study, nested(study, folds, RANKERS[name]))
         for repeat, shared in enumerate((selected[::2] & selected[1::2]).sum(axis=1)):
             rows.append((name, repeat, top, shared, top**2 / selected.shape[1]))
     return pd.DataFrame(rows, columns=["selection", "repeat", "top", "edges", "expected"])

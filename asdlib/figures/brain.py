@@ -18,7 +18,7 @@ VIEWS = {
 }
 
 
-def adjacency(edges: pd.DataFrame, n_regions: int, values: object = 1) -> np.ndarray:
+def adjacency(edges: pd.DataFrame, n_regions: int, values: np.ndarray | int = 1) -> np.ndarray:
     """The symmetric matrix with `values` at `edges` and zeros elsewhere."""
     matrix = np.zeros((n_regions, n_regions))
     matrix[edges["i"], edges["j"]] = values
@@ -41,7 +41,8 @@ def brain_views(edges: pd.DataFrame, regions: pd.DataFrame, cases: str = "autism
             axes.plot(*nodes[[edge.i, edge.j], :2].T, linewidth=0.9, **sign_style(edge.effect_size))
         fill = shown["lobe"].map(colours) if colours else GREY
         axes.scatter(
-            *nodes[degree > 0, :2].T,
+            nodes[degree > 0, 0],
+            nodes[degree > 0, 1],
             s=12 + 7 * degree[degree > 0],
             c=fill,
             edgecolors="white",
@@ -62,7 +63,7 @@ def _shaded(triangles: np.ndarray) -> PolyCollection:
     far_to_near = np.argsort(triangles[:, :, 2].mean(axis=1))
     greys = np.repeat(0.74 + 0.23 * facing[far_to_near, None], 3, axis=1)
     return PolyCollection(
-        triangles[far_to_near, :, :2], facecolors=greys, edgecolors="face", linewidths=0.2
+        list(triangles[far_to_near, :, :2]), facecolors=greys, edgecolors="face", linewidths=0.2
     )
 
 

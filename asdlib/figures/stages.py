@@ -68,7 +68,8 @@ def codes(parts: dict[str, tuple[np.ndarray, np.ndarray]], group_names: tuple[st
     for axes, (title, (values, y)) in zip(every, parts.items(), strict=True):
         for label, name in enumerate(group_names):
             axes.scatter(
-                *values[y == label, :2].T,
+                values[y == label, 0],
+                values[y == label, 1],
                 s=14,
                 alpha=0.65,
                 linewidths=0,

@@ -102,7 +102,7 @@ def choose_count(
     counts = usable_counts(CANDIDATE_COUNTS, len(ranking))
     if len(counts) == 1:
         return counts[0]
-    smaller_class = np.unique(y, return_counts=True)[1].min()
+    smaller_class = int(np.unique(y, return_counts=True)[1].min())
     if smaller_class < 2:
         raise InputError("Choosing a count of edges needs at least 2 subjects in each class.")
     scores = sweep(

@@ -16,7 +16,7 @@ BLOCK_ROWS = 256
 Rule = tuple[int, float, int]  # optimiser, learning rate, step number
 
 # Under TBB, BLAS starts threads of its own inside ours: slower, and not repeatable.
-config.THREADING_LAYER_PRIORITY = ["omp", "workqueue", "tbb"]
+config.THREADING_LAYER_PRIORITY = ["omp", "workqueue", "tbb"]  # type: ignore[attr-defined]
 # Without "nnan" and "ninf", so that a diverged loss stays visible.
 FAST_MATH = {"reassoc", "contract", "arcp", "afn", "nsz"}
 compiled = njit(cache=True, error_model="numpy", fastmath=FAST_MATH)
@@ -108,7 +108,7 @@ def _first_layer(
     Blocks keep their own results, so the number of threads cannot change a sum's order.
     """
     for block in prange(len(products)):
-        top = np.int64(block) * BLOCK_ROWS
+        top = int(np.int64(block)) * BLOCK_ROWS  # prange counts without a sign
         if len(rows):
             costs[block] = _step_block(state, top, X, rows, delta, penalty, rule)
         if len(next_rows):

@@ -128,7 +128,8 @@ def train(
 
 def _count_threads(n_inputs: int) -> int:
     """Follow torch's setting, which joblib and Dask lower inside their workers."""
-    allowed = (torch.get_num_threads(), joblib.cpu_count(), numba.config.NUMBA_NUM_THREADS)
+    launched = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    allowed = (torch.get_num_threads(), joblib.cpu_count(), launched)
     return max(1, min(*allowed, n_inputs // INPUTS_PER_THREAD))
 
 

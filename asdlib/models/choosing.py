@@ -11,7 +11,7 @@ class ChoosingClassifier(BinaryClassifier):
     """A subclass's `fit` calls `_choose`, and `_decide_all` scores every candidate."""
 
     def _inner_splits(self, y: np.ndarray, n_folds: int) -> list[Split]:
-        smaller_class = np.bincount(y).min()
+        smaller_class = int(np.bincount(y).min())
         if smaller_class < 2:
             raise InputError("Choosing a candidate needs at least 2 samples in each class.")
         return stratified_splits(y, min(n_folds, smaller_class))

@@ -57,14 +57,15 @@ def build_book(out: Path, data: Path | None = None, results: Path = RECORD) -> P
     return out / "index.html"
 
 
+def pages() -> list[str]:
+    """Every entry in the table of contents."""
+    toc = yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))
+    return [toc["root"], *(page["file"] for part in toc["parts"] for page in part["chapters"])]
+
+
 def chapters(root: Path = ROOT) -> list[Path]:
-    """The notebooks in the table of contents."""
-    toc = yaml.safe_load((root / "_toc.yml").read_text("utf-8"))
-    pages = [
-        toc["root"],
-        *(chapter["file"] for part in toc["parts"] for chapter in part["chapters"]),
-    ]
-    return [path for page in pages if (path := root / f"{page}.py").exists()]
+    """The pages that are notebooks."""
+    return [path for page in pages() if (path := root / f"{page}.py").exists()]
 
 
 def book_config(address: str | None) -> dict:

@@ -14,6 +14,9 @@ from jupyter_client.manager import AsyncKernelManager
 
 from asdlib.errors import AsdlibError
 from asdlib.files import write_atomically
+from asdlib.sources import ROOT
+
+STYLE = ROOT / "book" / "_static" / "asdlib.css"
 
 
 class ThisPython(AsyncKernelManager):
@@ -70,4 +73,4 @@ def to_html(notebook: Path, template: Path) -> str:
         exclude_anchor_links=True,
     )
     body, _ = exporter.from_filename(str(notebook))
-    return Template(template.read_text("utf-8")).render(body=body)
+    return Template(template.read_text("utf-8")).render(body=body, style=STYLE.read_text("utf-8"))

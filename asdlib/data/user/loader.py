@@ -3,7 +3,6 @@
 import hashlib
 from collections import Counter, defaultdict
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +21,7 @@ from asdlib.data.user.matching import match_files
 from asdlib.data.user.options import ReadOptions
 from asdlib.data.user.participants import read_participants
 from asdlib.data.user.regions import aligned, common_order, describe_regions, read_regions
-from asdlib.data.user.scans import Scan, read_scan
+from asdlib.data.user.scans import Names, Scan, read_scan
 from asdlib.errors import InputError
 
 LAYOUT_SAMPLE, MOST_PROBLEMS = 8, 20
@@ -87,17 +86,10 @@ def load_cohort(
     usual = common_order(every_scan)
     regions, order = describe_regions(usual, len(every_scan[0].constant), given, settings.regions)
     _note_sizes(people, scans, regions, ledger)
+    for scan in every_scan:
+        scan.names = scan.names or usual  # a file without a header follows the others' order
     X = np.array(
-        [
-            _combine(
-                people["id"][key],
-                [replace(scan, names=scan.names or (usual and tuple(usual))) for scan in runs],
-                regions,
-                order,
-                ledger,
-            )
-            for key, runs in scans.items()
-        ]
+        [_combine(people["id"][key], runs, regions, order, ledger) for key, runs in scans.items()]
     )
     simulated = all("desc-simulated" in scan.path.name for scan in every_scan)
     cohort = Cohort(
@@ -201,7 +193,7 @@ def _note_sizes(
 
 
 def _combine(
-    name: str, runs: list[Scan], regions: pd.DataFrame, order: list[str] | None, ledger: Ledger
+    name: str, runs: list[Scan], regions: pd.DataFrame, order: Names, ledger: Ledger
 ) -> np.ndarray:
     """One subject's edges: each is the mean over the runs that cover both of its regions."""
     edges, constant = map(np.array, zip(*(aligned(scan, order) for scan in runs), strict=True))

@@ -144,7 +144,7 @@ def _ties(
 ) -> list[list[str]]:
     # When the IDs name scans, another column may name the person.
     family = sheet.find(options.family_column, FAMILY_COLUMNS, "--family-column", required=False)
-    ties = []
+    ties: list[list[str]] = []
     for column in {family, *sheet.present(PERSON_COLUMNS)} - {None, id_column}:
         cells = sheet.column(str(column))[keys.index]
         known = cells[~cells.map(is_missing)].map(subject_key)

@@ -10,7 +10,7 @@ import pandas as pd
 from asdlib.data.atlas import CEREBRAL_REGIONS, aal_regions, named_regions
 from asdlib.data.connectivity import to_edges, to_matrix
 from asdlib.data.ledger import some_of
-from asdlib.data.user.scans import Scan
+from asdlib.data.user.scans import Names, Scan
 from asdlib.data.user.sheet import read_sheet
 from asdlib.errors import InputError
 
@@ -49,10 +49,10 @@ def read_regions(source: str | Path) -> pd.DataFrame:
     return table.reset_index(drop=True)
 
 
-def common_order(scans: list[Scan]) -> list[str] | None:
+def common_order(scans: list[Scan]) -> Names:
     """The commonest order of names, or None if no file has any. Unequal sets are refused."""
     orders = Counter(scan.names for scan in scans if scan.names)
-    usual = list(max(sorted(orders), key=orders.__getitem__)) if orders else None
+    usual = min(orders, key=lambda order: (-orders[order], order)) if orders else None
     size = (
         len(usual) if usual else Counter(len(scan.constant) for scan in scans).most_common(1)[0][0]
     )
@@ -81,8 +81,8 @@ def common_order(scans: list[Scan]) -> list[str] | None:
 
 
 def describe_regions(
-    order: list[str] | None, size: int, given: pd.DataFrame | None, source: object
-) -> tuple[pd.DataFrame, list[str] | None]:
+    order: Names, size: int, given: pd.DataFrame | None, source: object
+) -> tuple[pd.DataFrame, Names]:
     """The cohort's region table, and the files' names for its rows."""
     atlas = aal_regions(116) if given is None else given
     if order:
@@ -92,9 +92,9 @@ def describe_regions(
             rows = [known.get(re.sub(r"^(nz)?mean_", "", name.casefold())) for name in order]
             if None not in rows and len(set(rows)) == size:
                 by_row = sorted(zip(rows, order, strict=True))
-                return atlas.iloc[[row for row, _ in by_row]].reset_index(drop=True), [
+                return atlas.iloc[[row for row, _ in by_row]].reset_index(drop=True), tuple(
                     name for _, name in by_row
-                ]
+                )
     if given is None:
         return named_regions(order or range(1, size + 1)), order
     if size == CEREBRAL_REGIONS and str(source).casefold() == "aal":
@@ -113,9 +113,9 @@ def describe_regions(
     return given, order
 
 
-def aligned(scan: Scan, order: list[str] | None) -> tuple[np.ndarray, np.ndarray]:
+def aligned(scan: Scan, order: Names) -> tuple[np.ndarray, np.ndarray]:
     """A scan's edges and constant regions in the cohort's order."""
-    if not scan.names or not order or list(scan.names) == order:
+    if not scan.names or not order or scan.names == order:
         return scan.edges, scan.constant
-    places = pd.Index(scan.names).get_indexer(order)
+    places = pd.Index(scan.names).get_indexer(list(order))
     return to_edges(to_matrix(scan.edges)[np.ix_(places, places)]), scan.constant[places]

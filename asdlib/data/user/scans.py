@@ -13,14 +13,16 @@ from asdlib.data.user.matrices import is_matrix, matrix_edges
 from asdlib.data.user.options import REGION_BY_TIME
 from asdlib.errors import InputError
 
+Names = tuple[str, ...] | None
 
-@dataclass(frozen=True)
+
+@dataclass
 class Scan:
     """Edges in the file's own order of regions. A matrix has no `n_timepoints`."""
 
     path: Path
     edges: np.ndarray
-    names: tuple[str, ...] | None
+    names: Names
     constant: np.ndarray
     n_timepoints: int | None = None
     n_censored: int = 0

@@ -1,6 +1,7 @@
 """Cells of text as people save them."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 from bs4 import UnicodeDammit
@@ -15,7 +16,9 @@ def read_text(path: Path) -> str:
 
 def tidy(cell: object) -> str:
     """A cell without stray spaces, and a whole number without the '.0' that a spreadsheet adds."""
-    text = " ".join(str(cell).replace("\u200b", "").replace("\ufeff", "").split())
+    text = " ".join(
+        unicodedata.normalize("NFC", str(cell)).replace("\u200b", "").replace("\ufeff", "").split()
+    )
     return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", text.replace("\u2212", "-"))
 
 

@@ -1,0 +1,20 @@
+name: Set up
+description: Build the pinned environment and, if asked, restore or fetch ABIDE.
+inputs:
+  abide:
+    description: Whether the job needs ABIDE.
+    default: "false"
+runs:
+  using: composite
+  steps:
+    - uses: mamba-org/setup-micromamba@v2
+    - run: make setup
+      shell: bash -el {0}
+    - if: inputs.abide == 'true'
+      uses: actions/cache@v4
+      with:
+        path: data
+        key: abide-1
+    - if: inputs.abide == 'true'
+      run: make fetch
+      shell: bash

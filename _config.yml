@@ -1,0 +1,41 @@
+# Read by `asdlib book`, which executes the chapters first and adds the repository's address.
+title: asdlib
+author: The asdlib developers
+copyright: "2027"
+only_build_toc_files: true
+exclude_patterns: [_build, _executed, results, .conda, data]
+bibtex_bibfiles: [book/references.bib]
+execute:
+  execute_notebooks: "off"
+parse:
+  myst_enable_extensions: [colon_fence, deflist, dollarmath]
+repository:
+  url: ""
+  branch: main
+launch_buttons:
+  notebook_interface: jupyterlab
+  binderhub_url: ""
+html:
+  home_page_in_navbar: true
+  extra_footer: Research software, not a diagnostic tool.
+sphinx:
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - sphinx-mathjax-offline
+    - asdlib.publishing.extension
+  config:
+    nb_custom_formats:
+      .py: [asdlib.publishing.extension.read_executed, {}]
+    nb_render_markdown_format: myst
+    nb_code_prompt_show: Show code
+    nb_code_prompt_hide: Hide code
+    html_static_path: [book/_static]
+    bibtex_reference_style: author_year
+    myst_heading_anchors: 3
+    autodoc_typehints: none
+    napoleon_use_param: false
+    napoleon_use_rtype: false
+    napoleon_custom_sections: [[Attributes, params_style], [Raises, params_style]]
+    # Parameter types are prose, not links.
+    nitpick_ignore_regex: [["py:(class|obj|exc)", ".*"]]

@@ -1,0 +1,132 @@
+"""asdlib beside ordinary implementations, measured in one run. Use an otherwise idle machine."""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from nilearn.connectome import ConnectivityMeasure
+from nilearn.datasets import fetch_abide_pcp
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from threadpoolctl import threadpool_limits
+
+import asdlib
+from asdlib.method.classifiers import make_classifier, score_prefixes
+from asdlib.method.forward import SWEEP_COUNTS
+from asdlib.method.recipes import resolve_recipe
+
+HERE = Path(__file__).parent
+SIZES = ((100, 30), (975, 90), (1035, 200), (10_000, 90))  # subjects, regions
+
+
+def timed(work: Callable[[], object]) -> tuple[float, object]:
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
+def report(name: str, ours: float, ordinary: float, note: str = "") -> None:
+    print(
+        f"{name}: asdlib {ours:.2f} s, ordinary {ordinary:.2f} s, {ordinary / ours:.1f}x. {note}",
+        flush=True,
+    )
+
+
+def in_python(*arguments: object, python: str = sys.executable) -> str:
+    return subprocess.run(
+        [python, *map(str, arguments)], check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
+
+
+def training(options: argparse.Namespace) -> None:
+    cohort, recipe = asdlib.load_abide(options.data), resolve_recipe("paper", epochs=options.epochs)
+    asdlib.TeacherStudentSelector(epochs=1).fit(cohort.X, cohort.y)  # compile
+    ours, _ = timed(lambda: asdlib.TeacherStudentSelector(recipe=recipe).fit(cohort.X, cohort.y))
+    with TemporaryDirectory() as folder:
+        problem = Path(folder) / "problem.npz"
+        np.savez(problem, X=cohort.X, y=cohort.y, recipe=json.dumps(asdict(recipe)))
+        report("paper fit against torch", ours, float(in_python(HERE / "plain_torch.py", problem)))
+        if options.keras_python:
+            seconds = in_python(HERE / "plain_keras.py", problem, python=options.keras_python)
+            report("paper fit against Keras with XLA", ours, float(seconds))
+    with threadpool_limits(1):
+        quick, _ = timed(lambda: asdlib.TeacherStudentSelector().fit(cohort.X, cohort.y))
+    print(f"quick fit on one core: {quick:.1f} s")
+
+
+def sweep(options: argparse.Namespace) -> None:
+    cohort = asdlib.load_abide(options.data)
+    ranking = asdlib.TeacherStudentSelector().fit(cohort.X, cohort.y).ranking_
+    X, y, counts = cohort.X[:, ranking].astype(float), cohort.y, [*SWEEP_COUNTS, len(ranking)]
+    folds = list(StratifiedKFold(10, shuffle=True, random_state=0).split(X, y))
+
+    def ours(name: str) -> np.ndarray:
+        called = np.empty((len(counts), len(y)), dtype=bool)
+        for train, test in folds:
+            called[:, test] = (
+                score_prefixes(make_classifier(name), X[train], y[train], X[test], counts) > 0
+            )
+        return called
+
+    def ordinary(name: str) -> np.ndarray:
+        # cross_val_score's own loop, keeping the predictions so that they can be compared
+        return np.array(
+            [cross_val_predict(make_classifier(name), X[:, :k], y, cv=folds) for k in counts]
+        )
+
+    totals = np.zeros(2)
+    with threadpool_limits(1):
+        for name in ("LR", "SVM", "LD"):
+            (fast, a), (slow, b) = timed(partial(ours, name)), timed(partial(ordinary, name))
+            report(
+                f"sweep, {name}", fast, slow, f"{(a != b).sum()} of {a.size} predictions differ."
+            )
+            totals += fast, slow
+    report("sweep, all three", *totals)
+
+
+def loading(options: argparse.Namespace) -> None:
+    ids = [int(name[-7:]) for name in asdlib.load_abide(options.data).ids]
+
+    def with_nilearn() -> np.ndarray:
+        settings = {"band_pass_filtering": True, "quality_checked": False, "verbose": 0}
+        series = fetch_abide_pcp(
+            options.data, derivatives="rois_aal", SUB_ID=ids, **settings
+        ).rois_aal
+        measure = ConnectivityMeasure(kind="correlation", vectorize=True, discard_diagonal=True)
+        return measure.fit_transform([subject[:, :90] for subject in series])
+
+    shutil.rmtree(options.data / "ABIDE_pcp/asdlib")
+    cold, cached = (timed(lambda: asdlib.load_abide(options.data))[0] for _ in range(2))
+    with warnings.catch_warnings(action="ignore"):
+        report("loading, cold", cold, timed(with_nilearn)[0], f"Cached: {cached:.2f} s.")
+    print(
+        "asdlib --help:"
+        f" {min(timed(lambda: in_python('-m', 'asdlib', '--help'))[0] for _ in range(5)):.2f} s"
+    )
+
+
+def scaling(options: argparse.Namespace) -> None:
+    for size in SIZES:
+        print(in_python(HERE / "one_size.py", *size), end="", flush=True)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (training, sweep, loading, scaling)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="a folder that holds ABIDE")
+    parser.add_argument("--only", action="append", choices=parts)
+    parser.add_argument("--epochs", type=int, help="shorten the paper recipe")
+    parser.add_argument("--keras-python", help="the Python of an environment with Keras")
+    chosen = parser.parse_args()
+    for part_name in chosen.only or parts:
+        parts[part_name](chosen)

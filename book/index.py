@@ -1,0 +1,85 @@
+# ---
+# jupyter:
+#   jupytext:
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Does the 82% hold?
+#
+# This book is the executable companion to {cite:t}`khan2020`, who classify autism from resting-state
+# brain connectivity by teacher-student feature selection. It rebuilds their method, regenerates their
+# tables and figures from the ABIDE data, and tests what holds on people the model never saw.
+
+# %% tags=["parameters", "remove-input"]
+results = None
+
+# %% tags=["remove-input"]
+from asdlib import printed
+from asdlib.pages import open_results, pick, say, show
+from asdlib.pages.headline import headline_figure
+
+recorded = open_results(["tables", "permutations", "sensitivity"], results)
+count, quoted = printed.chosen_counts()["LR"], printed.rates(11).loc["LR", "accuracy"]
+leaky, honest = (
+    pick(recorded["sweep"], protocol=name, classifier="LR", n_features=count)["accuracy"]
+    for name in ("published", "nested")
+)
+shuffled = (
+    recorded["permutations"]
+    .query("protocol == 'published' and n_features == @count")["accuracy"]
+    .mean()
+)
+tried = recorded["sensitivity"].query("recipe == 'main' and n_features == @count")["accuracy"]
+say(f"""
+    **When connections are chosen using every subject, as we read the paper to do (`published`), we get
+    {leaky:.0%} accuracy beside its printed {quoted:.0%}. When they are chosen without the people who are then
+    classified (`nested`), the same method gets {honest:.0%}. The gap is selection bias: with the diagnoses
+    shuffled, so that there is nothing to find, `published` still reports {shuffled:.0%}.**
+""")
+show(
+    headline_figure(recorded),
+    "Accuracy of logistic regression on ABIDE against the number of connections (edges) kept.",
+    "Lines use the real diagnoses, and bands hold 95% of runs on shuffled ones. "
+    "A line shows real signal only by as much as it rises above its own band.",
+)
+n_subjects = recorded.entry("tables")["data"]["aal"]["n_subjects"]
+say(f"""
+    ## Three cautions
+
+    - **`published` is our reading.** The paper says that its student network saw the whole data set and that one
+      list of edges served every fold. It does not say whom the teacher saw.
+    - **The match is partly by construction.** We set two unstated choices by their `published` accuracy, which
+      runs from {tried.min():.0%} to {tried.max():.0%} over those we tried. [Every choice is listed](reconstruction.md).
+    - **The data differ a little.** We use {n_subjects} of the paper's {printed.subjects().sum().sum()} subjects, from
+      [copies that were not compared with the originals](data.md).
+""")
+
+# %% [markdown]
+# ## Where to start
+#
+# | To | Go to |
+# | --- | --- |
+# | learn the method, stage by stage | [Meet the cohort](../notebooks/01_cohort.py), and read on |
+# | judge the paper | [Find where the 82% comes from](../notebooks/09_leakage.py) and [the scorecard](../notebooks/15_audit.py) |
+# | know what to use instead | [Do better without leakage](../notebooks/16_better.py) |
+# | analyse your own data | [Run the method on your own cohort](own-cohort.md) |
+# | check us | [Regenerate and verify the results](reproduce.md) |
+#
+# Chapters mix *live* cells, which you can edit and re-run, with *recorded* results, which were
+# computed at full length on ABIDE. Figures copied from a paper are marked *quoted*.
+#
+# This is research software, not a diagnostic tool. It studies average differences between groups,
+# and says nothing about any one person.
+
+# %% [markdown]
+# ## Data, settings and downloads
+
+# %% tags=["remove-input"]
+recorded.show_sources()

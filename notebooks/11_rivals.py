@@ -1,0 +1,124 @@
+# ---
+# jupyter:
+#   jupytext:
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Run the paper's rivals
+#
+# Tables 11 and 12 compare the paper's results with figures for four earlier methods. A fair
+# comparison needs the same subjects, edges and folds, so we run two of them here. Niu's and
+# Sherkatghanad's methods need atlases that we lack, and we found no code for them, so they stay
+# quoted.
+#
+# | Rival | What it does | How ours differs |
+# | --- | --- | --- |
+# | [Heinsfeld et al. 2018](https://github.com/lsa-pucrs/acerta-abide) | Two denoising autoencoders (networks that learn to rebuild a corrupted input) initialise a classifier. | **Pretraining is shortened from 700 and 2000 epochs to 10 and 20.** The classifier keeps its 100. |
+# | [ASD-DiagNet, Eslami et al. 2019](https://github.com/pcdslab/ASD-DiagNet) | An autoencoder and a classifier train together, on subjects blended with their neighbours. | Nothing is shortened. |
+#
+# Both are our own code, written from descriptions, and **adapted to AAL-90**. Their authors used the
+# finer CC200 atlas with global signal regression, so these are not replications of their figures.
+
+# %% tags=["parameters", "hide-input"]
+import os
+
+data = os.environ.get("ASDLIB_DATA")  # a nilearn data folder; without one, live cells simulate
+results = None  # a folder from `asdlib reproduce`; None is the record
+recompute = False  # True runs this chapter's experiments here, on ABIDE
+recipe = "quick"  # or "paper", which is slower
+
+# %% tags=["hide-input"]
+import pandas as pd
+
+from asdlib import printed
+from asdlib.experiments.audit import site_wins
+from asdlib.figures import accuracy
+from asdlib.pages import open_results, paper_tables, pick, say, show, table, with_interval
+
+recorded = open_results(["rivals"], results, recompute, recipe, data, also=["tables", "sites"])
+
+# %% [markdown]
+# ## Pooled
+
+# %% tags=["hide-input"]
+ours = recorded["table_11"].query("classifier == 'LR' and count_rule == 'fixed'")
+rows = pd.concat([ours.assign(model="teacher-student, LR"), recorded["rivals"]])
+names = {"LR": "teacher-student, LR", "Eslami": "ASD-DiagNet"}
+quoted = printed.rates(11).loc[["LR", *printed.RIVALS]].rename(names)
+show(
+    accuracy.forest(
+        paper_tables.with_printed(rows, quoted["accuracy"], "model"), "model", "protocol"
+    ),
+    "Table 11's methods: as printed in the paper, and as run here on AAL-90 (recorded).",
+    "Compare the circles. On the same held-out people, the paper's method has no lead.",
+)
+run_here = rows[rows["protocol"] == "nested"].set_index("model")[quoted.columns]
+table(
+    pd.concat({paper_tables.QUOTED: quoted, "nested, run here": run_here}, axis=1).rename(
+        columns=paper_tables.SHORT
+    ),
+    "Table 11 with the rivals (recorded).",
+)
+
+# %% tags=["remove-input"]
+scores = {name: with_interval(pick(rows, protocol="nested", model=name)) for name in run_here.index}
+say(f"""
+    On held-out people the paper's method scores {scores["teacher-student, LR"]}, Heinsfeld's
+    {scores["Heinsfeld"]} and ASD-DiagNet {scores["ASD-DiagNet"]}.
+
+    Two notes on the quoted figures. The paper gives Heinsfeld 70% in its text and
+    {quoted.loc["Heinsfeld", "accuracy"]:.2f} in Table 11. Its "Eslami" row cites Auto-ASD-Network, which used four sites; as the
+    figures cover all {len(printed.subjects())}, we take them to be ASD-DiagNet's.
+""")
+
+# %% [markdown]
+# ## By site
+#
+# Here each rival is trained within a site, on Table 12's folds. The paper's method has an advantage,
+# as its edges were chosen on the training subjects of all sites.
+
+# %% tags=["hide-input"]
+quoted_sites = printed.site_accuracy()[list(printed.RIVALS)]
+rival_sites = recorded["rival_sites"].pivot(index="site", columns="model", values="accuracy")
+by_site = {
+    name: part.pivot(index="site", columns="classifier", values="accuracy")
+    for name, part in recorded["table_12"].groupby("protocol")
+}
+columns = {
+    paper_tables.QUOTED: quoted_sites.rename(columns={"Sherkatghanad": "Sherkat."}),
+    "nested, run here": rival_sites.rename(columns={"ASD-DiagNet": "DiagNet"}).assign(
+        LR=by_site["nested"]["LR"]
+    ),
+    "published": by_site["published"][["LR"]],
+}
+table(pd.concat(columns, axis=1), "Table 12 with the rivals (recorded).")
+contests = {
+    "printed v. quoted rivals": (printed.site_accuracy(), quoted_sites),
+    "published v. quoted rivals": (by_site["published"], quoted_sites),
+    "nested v. quoted rivals": (by_site["nested"], quoted_sites),
+    "nested v. rivals run here": (by_site["nested"], rival_sites),
+}
+wins = pd.concat(
+    {
+        name: site_wins(*sides).set_index("classifier").loc[["LR", "best of five"]]
+        for name, sides in contests.items()
+    }
+)
+table(wins, "Sites won against the best rival at each. The paper reports 13 of 17.")
+
+# %% [markdown]
+# "Best of five" picks a classifier per site after seeing the scores, which is itself a small leak. Most
+# of these wins and losses are well inside [the sites' intervals](07_sites.py).
+
+# %% [markdown]
+# ## Data, settings and downloads
+
+# %% tags=["remove-input"]
+recorded.show_sources()

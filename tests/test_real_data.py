@@ -1,0 +1,47 @@
+"""Checks on ABIDE itself, from the folder in ASDLIB_DATA."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import asdlib
+from asdlib import printed
+from asdlib.data.abide import load_phenotypes
+from asdlib.data.abide_subjects import PHENOTYPE_FILE, select_subjects
+
+pytestmark = pytest.mark.abide
+
+
+@pytest.fixture(scope="module")
+def root():
+    return Path(os.environ["ASDLIB_DATA"]) / "ABIDE_pcp"
+
+
+def test_edges_equal_corrcoef(root):
+    cohort = asdlib.load_abide()
+    for name, edges in zip(cohort.ids, cohort.X, strict=True):
+        series = np.loadtxt(root / f"cpac/filt_noglobal/{name}_rois_aal.1D")[:, :90]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            expected = np.nan_to_num(np.corrcoef(series.T))[np.triu_indices(90, 1)]
+        np.testing.assert_allclose(edges, expected, atol=1e-6)
+
+
+def test_the_subject_sets_and_table_1(root):
+    sizes = {
+        name: len(select_subjects(load_phenotypes(), name)[0])
+        for name in ("all", "qc", "low-motion", "screened")
+    }
+    assert sizes == {"all": 1035, "qc": 871, "low-motion": 884, "screened": 975}
+    counts = asdlib.load_abide(atlas="cc200", subjects="all").site_counts()
+    assert counts.to_dict() == printed.subjects().to_dict()
+
+
+def test_abide_as_a_users_cohort_is_the_same_cohort(root):
+    theirs = asdlib.load_cohort(root, root / PHENOTYPE_FILE, pattern="*_rois_aal.1D")
+    ours = asdlib.load_abide()
+    rows = [theirs.ids.tolist().index(name[-5:]) for name in ours.ids]
+    assert np.array_equal(theirs.y[rows], ours.y)
+    np.testing.assert_allclose(theirs.X[rows][:, theirs.edges["j"] < 90], ours.X, atol=1e-6)
+    assert theirs.regions["name"][0] == "Precentral_L"
