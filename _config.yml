@@ -19,12 +19,21 @@ html:
   home_page_in_navbar: true
   extra_footer: Research software, not a diagnostic tool.
 sphinx:
-  extra_extensions:
-    - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
-    - sphinx-mathjax-offline
-    - asdlib.publishing.extension
   config:
+    # Listed in full to leave out Thebe, which is unused and raises an error on every page.
+    extensions:
+      - jupyter_book
+      - myst_nb
+      - sphinx_book_theme
+      - sphinx_copybutton
+      - sphinx_external_toc
+      - sphinx_multitoc_numbering
+      - sphinxcontrib.bibtex
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - sphinx-mathjax-offline
+      - asdlib.publishing.extension
+    html_css_files: [asdlib.css, theme.css]
     nb_custom_formats:
       .py: [asdlib.publishing.extension.read_executed, {}]
     nb_render_markdown_format: myst

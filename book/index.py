@@ -38,10 +38,10 @@ shuffled = (
 )
 tried = recorded["sensitivity"].query("recipe == 'main' and n_features == @count")["accuracy"]
 say(f"""
-    **When connections are chosen using every subject, as we read the paper to do (`published`), we get
-    {leaky:.0%} accuracy beside its printed {quoted:.0%}. When they are chosen without the people who are then
-    classified (`nested`), the same method gets {honest:.0%}. The gap is selection bias: with the diagnoses
-    shuffled, so that there is nothing to find, `published` still reports {shuffled:.0%}.**
+    When connections are chosen using every subject, as we read the paper to do (`published`), we get
+    **{leaky:.0%}** accuracy beside its printed {quoted:.0%}. When they are chosen without the people who are then
+    classified (`nested`), the same method gets **{honest:.0%}**. The gap is selection bias: with the diagnoses
+    shuffled, so that there is nothing to find, `published` still reports **{shuffled:.0%}**.
 """)
 show(
     headline_figure(recorded),
@@ -50,9 +50,12 @@ show(
     "A line shows real signal only by as much as it rises above its own band.",
 )
 n_subjects = recorded.entry("tables")["data"]["aal"]["n_subjects"]
-say(f"""
-    ## Three cautions
 
+# %% [markdown]
+# ## Three cautions
+
+# %% tags=["remove-input"]
+say(f"""
     - **`published` is our reading.** The paper says that its student network saw the whole data set and that one
       list of edges served every fold. It does not say whom the teacher saw.
     - **The match is partly by construction.** We set two unstated choices by their `published` accuracy, which

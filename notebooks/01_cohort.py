@@ -20,14 +20,15 @@
 # %% tags=["parameters", "hide-input"]
 import os
 
-data = os.environ.get("ASDLIB_DATA")  # a nilearn data folder; without one, live cells simulate
+data = os.environ.get(
+    "ASDLIB_DATA"
+)  # a nilearn data folder; without one, live cells simulate
 results = None  # a folder from `asdlib reproduce`; None is the record
 recompute = False  # True runs this chapter's experiments here, on ABIDE
 recipe = "quick"  # or "paper", which is slower
 
 # %% tags=["hide-input"]
 import pandas as pd
-
 from asdlib import printed
 from asdlib.figures import stages
 from asdlib.pages import live_cohort, open_results, pick, say, show, table
@@ -56,7 +57,11 @@ print(cohort.ledger)
 counts = recorded["table_01"].set_index(["subjects", "site"])
 quoted = printed.subjects()
 table_1 = pd.concat(
-    {"printed (quoted)": quoted, "all": counts.loc["all"], "screened": counts.loc["screened"]},
+    {
+        "printed (quoted)": quoted,
+        "all": counts.loc["all"],
+        "screened": counts.loc["screened"],
+    },
     axis=1,
 )
 table_1.loc["Total"] = table_1.sum()
@@ -94,13 +99,21 @@ show(
 
 # %% tags=["hide-input"]
 table(
-    sets.rename(columns={"age": "mean age", "male": "share male", "motion": "mean motion, mm"}),
+    sets.rename(
+        columns={
+            "age": "mean age",
+            "male": "share male",
+            "motion": "mean motion, mm",
+        }
+    ),
     "The four named subject sets (recorded).",
 )
 
 # %% tags=["remove-input"]
 moved = {
-    group: pick(recorded["subject_sets"], subjects="screened", group=group)["motion"]
+    group: pick(recorded["subject_sets"], subjects="screened", group=group)[
+        "motion"
+    ]
     for group in ("autism", "control")
 }
 say(f"""

@@ -21,16 +21,18 @@
 # %% tags=["parameters", "hide-input"]
 import os
 
-data = os.environ.get("ASDLIB_DATA")  # a nilearn data folder; without one, live cells simulate
+data = os.environ.get(
+    "ASDLIB_DATA"
+)  # a nilearn data folder; without one, live cells simulate
 
 # %% tags=["hide-input"]
 import numpy as np
-
 from asdlib.data.abide import load_series
 from asdlib.data.connectivity import pearson_edges, to_matrix
 from asdlib.data.simulation import simulate_series
 from asdlib.figures import stages
 from asdlib.pages import live_cohort, say, show
+from asdlib.pages.results import WEAK_EFFECT
 
 cohort = live_cohort(data)
 
@@ -50,9 +52,11 @@ cohort = live_cohort(data)
 # %%
 subject = 0
 if data:
-    series = load_series(data, cohort.ids[subject], cohort.sites[subject])[:, :90]
+    series = load_series(data, cohort.ids[subject], cohort.sites[subject])[
+        :, :90
+    ]
 else:
-    series = simulate_series().series[subject]
+    series = simulate_series(effect=WEAK_EFFECT).series[subject]
 
 edges = pearson_edges(series)
 series.shape, edges.shape

@@ -18,17 +18,18 @@
 # %% tags=["parameters", "hide-input"]
 import os
 
-data = os.environ.get("ASDLIB_DATA")  # a nilearn data folder; without one, live cells simulate
+data = os.environ.get(
+    "ASDLIB_DATA"
+)  # a nilearn data folder; without one, live cells simulate
 results = None  # a folder from `asdlib reproduce`; None is the record
 recompute = False  # True runs this chapter's experiments here, on ABIDE
 recipe = "quick"  # or "paper", which is slower
 
 # %% tags=["hide-input"]
-from sklearn.model_selection import train_test_split
-
 import asdlib
 from asdlib.figures import stages
 from asdlib.pages import live_cohort, open_results, say, show
+from sklearn.model_selection import train_test_split
 
 recorded = open_results(["anatomy"], results, recompute, recipe, data)
 cohort = live_cohort(data)
@@ -109,7 +110,7 @@ history = recorded["losses"].query("network == 'teacher'").set_index("epoch")
 show(
     stages.losses(history[["loss"]]),
     "The training loss of the teacher behind the published tables (recorded).",
-    "It trained on every subject. The loss is measured with dropout on, which keeps it noisy.",
+    "It trained on every subject, and at the paper's slow rate it is still learning when it stops.",
 )
 
 # %% [markdown]

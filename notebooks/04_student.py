@@ -20,7 +20,9 @@
 # %% tags=["parameters", "hide-input"]
 import os
 
-data = os.environ.get("ASDLIB_DATA")  # a nilearn data folder; without one, live cells simulate
+data = os.environ.get(
+    "ASDLIB_DATA"
+)  # a nilearn data folder; without one, live cells simulate
 results = None  # a folder from `asdlib reproduce`; None is the record
 recompute = False  # True runs this chapter's experiments here, on ABIDE
 recipe = "quick"  # or "paper", which is slower
@@ -59,11 +61,15 @@ unpenalised = asdlib.train_student(cohort.X, codes, recipe, penalty=0)
 
 # %% tags=["hide-input"]
 show(
-    stages.weight_norms({"with the penalty": student.scores, "without it": unpenalised.scores}),
+    stages.weight_norms(
+        {"with the penalty": student.scores, "without it": unpenalised.scores}
+    ),
     f"The length of each edge's row of weights, longest first ({cohort.source}).",
     "The penalty drives most rows toward zero. Without it, every edge keeps a similar weight.",
 )
-say(f"The penalised student explains {student.explained:.0%} of the variance of the codes.")
+say(
+    f"The penalised student explains {student.explained:.0%} of the variance of the codes."
+)
 
 # %% [markdown]
 # ## The ranking
@@ -93,13 +99,21 @@ except asdlib.CollapsedStudentError as error:
 # %% tags=["hide-input"]
 history = recorded["losses"].query("network == 'student'").set_index("epoch")
 show(
-    stages.losses(history[["loss", "penalty"]].rename(columns={"loss": "mean squared error"})),
+    stages.losses(
+        history[["loss", "penalty"]].rename(
+            columns={"loss": "mean squared error"}
+        )
+    ),
     "The two terms of the loss for the student behind the published tables (recorded).",
     "The penalty falls as rows shrink, and the error settles well below 1, the error of a collapsed"
     " student.",
 )
 top = recorded["edges"].set_index("rank").head(10)
-table(top[["region_a", "region_b", "score"]], "Its ten highest-ranked edges (recorded).", 4)
+table(
+    top[["region_a", "region_b", "score"]],
+    "Its ten highest-ranked edges (recorded).",
+    4,
+)
 
 # %% [markdown]
 # ## Data, settings and downloads

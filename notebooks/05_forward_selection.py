@@ -20,21 +20,31 @@
 # %% tags=["parameters", "hide-input"]
 import os
 
-data = os.environ.get("ASDLIB_DATA")  # a nilearn data folder; without one, live cells simulate
+data = os.environ.get(
+    "ASDLIB_DATA"
+)  # a nilearn data folder; without one, live cells simulate
 results = None  # a folder from `asdlib reproduce`; None is the record
 recompute = False  # True runs this chapter's experiments here, on ABIDE
 recipe = "quick"  # or "paper", which is slower
 
 # %% tags=["hide-input"]
-import pandas as pd
-from sklearn.model_selection import train_test_split
-
 import asdlib
+import pandas as pd
 from asdlib import printed
 from asdlib.figures import accuracy
 from asdlib.figures.interactive import interactive_sweeps
 from asdlib.method.classifiers import make_classifier
-from asdlib.pages import embed, live_cohort, open_results, paper_tables, pick, say, show, table
+from asdlib.pages import (
+    embed,
+    live_cohort,
+    open_results,
+    paper_tables,
+    pick,
+    say,
+    show,
+    table,
+)
+from sklearn.model_selection import train_test_split
 
 recorded = open_results(["tables"], results, recompute, recipe, data)
 cohort = live_cohort(data)
@@ -72,15 +82,20 @@ ranking = asdlib.TeacherStudentSelector(recipe=recipe).fit(X, y).ranking_
 
 on_the_same = asdlib.sweep(X, y, ranking, classifier, counts)["accuracy"]
 on_strangers = [
-    make_classifier(classifier).fit(X[:, ranking[:k]], y).score(X_new[:, ranking[:k]], y_new)
+    make_classifier(classifier)
+    .fit(X[:, ranking[:k]], y)
+    .score(X_new[:, ranking[:k]], y_new)
     for k in counts
 ]
 
 # %% tags=["hide-input"]
-live = pd.DataFrame({"published": on_the_same, "nested": on_strangers}).reset_index()
+live = pd.DataFrame(
+    {"published": on_the_same, "nested": on_strangers}
+).reset_index()
 show(
     accuracy.curves(
-        live.melt("n_features", var_name="protocol", value_name="accuracy"), "protocol"
+        live.melt("n_features", var_name="protocol", value_name="accuracy"),
+        "protocol",
     ),
     f"One ranking, scored on the people it saw and on others ({cohort.source}).",
     "The edges are the same in both curves. Only the people differ.",
@@ -109,7 +124,9 @@ embed(
 
 # %% tags=["remove-input"]
 def lr(protocol, count):
-    return pick(sweep, protocol=protocol, classifier="LR", n_features=count)["accuracy"]
+    return pick(sweep, protocol=protocol, classifier="LR", n_features=count)[
+        "accuracy"
+    ]
 
 
 best, everything = chosen["LR"], sweep["n_features"].max()
@@ -119,6 +136,9 @@ say(f"""
     there is no such fall: LR scores {lr("nested", best):.2f} and {lr("nested", everything):.2f}. With every edge kept, the
     ranking cannot matter, so the protocols meet. What fades on the right of the `published` curve is the
     advantage of having chosen the edges with the test subjects in view.
+
+    LD's sharp dip is a different matter. It comes where the edges about equal the training subjects in number,
+    and the covariance matrix that LD inverts is nearly singular.
 """)
 
 # %% [markdown]
@@ -135,7 +155,10 @@ for number, count in printed.TABLE_COUNTS.items():
 
 # %% tags=["remove-input"]
 quoted = paper_tables.printed_curve()
-gaps = pd.Series({count: lr("published", count) for count in quoted.index}) - quoted
+gaps = (
+    pd.Series({count: lr("published", count) for count in quoted.index})
+    - quoted
+)
 say(f"""
     The middle of the printed curve regenerates better than its ends. For LR, `published` minus printed is
     {gaps[best]:+.2f} at {best} edges, but {gaps.iloc[0]:+.2f} at {gaps.index[0]} and {gaps.iloc[-1]:+.2f} at {gaps.index[-1]}.

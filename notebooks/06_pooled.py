@@ -19,14 +19,14 @@
 # %% tags=["parameters", "hide-input"]
 import os
 
-data = os.environ.get("ASDLIB_DATA")  # a nilearn data folder; without one, live cells simulate
+data = os.environ.get(
+    "ASDLIB_DATA"
+)  # a nilearn data folder; without one, live cells simulate
 results = None  # a folder from `asdlib reproduce`; None is the record
 recompute = False  # True runs this chapter's experiments here, on ABIDE
 recipe = "quick"  # or "paper", which is slower
 
 # %% tags=["hide-input"]
-from sklearn.model_selection import StratifiedKFold, cross_val_score
-
 import asdlib
 from asdlib import printed
 from asdlib.figures import accuracy
@@ -40,8 +40,11 @@ from asdlib.pages import (
     table,
     with_interval,
 )
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 
-recorded = open_results(["tables"], results, recompute, recipe, data, also=["sensitivity"])
+recorded = open_results(
+    ["tables"], results, recompute, recipe, data, also=["sensitivity"]
+)
 cohort = live_cohort(data)
 
 # %% [markdown]
@@ -52,7 +55,9 @@ cohort = live_cohort(data)
 # folds keep this cell quick.
 
 # %%
-model = asdlib.ThreeStageClassifier(classifier="LR", recipe=recipe, random_state=0)
+model = asdlib.ThreeStageClassifier(
+    classifier="LR", recipe=recipe, random_state=0
+)
 folds = StratifiedKFold(3, shuffle=True, random_state=0)
 cross_val_score(model, cohort.X, cohort.y, cv=folds).round(2)
 
@@ -61,8 +66,13 @@ cross_val_score(model, cohort.X, cohort.y, cv=folds).round(2)
 
 # %% tags=["hide-input"]
 rows = recorded["table_11"]
-ours, theirs = (rows[rows["count_rule"] == rule] for rule in ("chosen", "fixed"))
-table(paper_tables.side_by_side(11, theirs), "Table 11, at the paper's counts of edges (recorded).")
+ours, theirs = (
+    rows[rows["count_rule"] == rule] for rule in ("chosen", "fixed")
+)
+table(
+    paper_tables.side_by_side(11, theirs),
+    "Table 11, at the paper's counts of edges (recorded).",
+)
 table(
     paper_tables.side_by_side(11, ours),
     "Table 11, at the counts that we chose in Table 10 (recorded).",
@@ -70,7 +80,9 @@ table(
 quoted = printed.rates(11)["accuracy"]
 show(
     accuracy.forest(
-        paper_tables.with_printed(theirs, quoted.drop(list(printed.RIVALS)), "classifier"),
+        paper_tables.with_printed(
+            theirs, quoted.drop(list(printed.RIVALS)), "classifier"
+        ),
         "classifier",
         "protocol",
     ),
@@ -80,10 +92,13 @@ show(
 )
 
 # %% tags=["remove-input"]
-leaky, honest = (pick(theirs, protocol=name, classifier="LR") for name in ("published", "nested"))
-tried = recorded["sensitivity"].query("recipe == 'main' and n_features == @leaky.n_features")[
-    "accuracy"
-]
+leaky, honest = (
+    pick(theirs, protocol=name, classifier="LR")
+    for name in ("published", "nested")
+)
+tried = recorded["sensitivity"].query(
+    "recipe == 'main' and n_features == @leaky.n_features"
+)["accuracy"]
 say(f"""
     At {leaky["n_features"]} edges the paper prints {quoted["LR"]:.2f} for LR. We get {with_interval(leaky)} under
     `published` and {with_interval(honest)} under `nested`.

@@ -19,22 +19,30 @@
 # %% tags=["parameters", "hide-input"]
 import os
 
-data = os.environ.get("ASDLIB_DATA")  # a nilearn data folder; without one, live cells simulate
+data = os.environ.get(
+    "ASDLIB_DATA"
+)  # a nilearn data folder; without one, live cells simulate
 results = None  # a folder from `asdlib reproduce`; None is the record
 recompute = False  # True runs this chapter's experiments here, on ABIDE
 recipe = "quick"  # or "paper", which is slower
 
 # %% tags=["hide-input"]
-import pandas as pd
-from sklearn.model_selection import cross_val_score
-
 import asdlib
+import pandas as pd
 from asdlib import printed
 from asdlib.evaluation.metrics import COUNTS, with_rates
 from asdlib.figures import accuracy
 from asdlib.method.classifiers import make_classifier
 from asdlib.names import CLASSIFIERS
-from asdlib.pages import live_cohort, open_results, paper_tables, say, show, table
+from asdlib.pages import (
+    live_cohort,
+    open_results,
+    paper_tables,
+    say,
+    show,
+    table,
+)
+from sklearn.model_selection import cross_val_score
 
 recorded = open_results(["sites"], results, recompute, recipe, data)
 cohort = live_cohort(data)
@@ -49,12 +57,17 @@ cohort = live_cohort(data)
 site = pd.Series(cohort.sites).mode()[0]  # the largest; try another
 here = cohort.sites == site
 
-for name, rows in {"chosen on everyone": slice(None), "chosen elsewhere": ~here}.items():
+for name, rows in {
+    "chosen on everyone": slice(None),
+    "chosen elsewhere": ~here,
+}.items():
     selector = asdlib.TeacherStudentSelector(k=256, recipe=recipe).fit(
         cohort.X[rows], cohort.y[rows]
     )
     scores = cross_val_score(
-        make_classifier("LR"), selector.transform(cohort.X[here]), cohort.y[here]
+        make_classifier("LR"),
+        selector.transform(cohort.X[here]),
+        cohort.y[here],
     )
     print(f"{site}, edges {name}: {scores.mean():.2f}")
 
@@ -68,11 +81,15 @@ for name, rows in {"chosen on everyone": slice(None), "chosen elsewhere": ~here}
 
 # %% tags=["hide-input"]
 table_12 = recorded["table_12"]
-table(paper_tables.site_accuracies(table_12, "LR"), "Table 12, LR (recorded).", 2)
+table(
+    paper_tables.site_accuracies(table_12, "LR"), "Table 12, LR (recorded).", 2
+)
 lr = table_12[table_12["classifier"] == "LR"]
 show(
     accuracy.forest(
-        paper_tables.with_printed(lr, printed.site_accuracy()["LR"], "site"), "site", "protocol"
+        paper_tables.with_printed(lr, printed.site_accuracy()["LR"], "site"),
+        "site",
+        "protocol",
     ),
     "LR within each site, with 95% intervals (recorded).",
     "The intervals are wide: at a small site, two or three people move the accuracy by a tenth.",
@@ -93,7 +110,10 @@ say(f"""
 
 # %% tags=["hide-input"]
 for name in CLASSIFIERS[1:]:
-    table(paper_tables.site_accuracies(table_12, name), f"Table 12, {name} (recorded).")
+    table(
+        paper_tables.site_accuracies(table_12, name),
+        f"Table 12, {name} (recorded).",
+    )
 
 # %% [markdown]
 # ## Data, settings and downloads

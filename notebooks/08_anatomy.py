@@ -21,7 +21,9 @@
 # %% tags=["parameters", "hide-input"]
 import os
 
-data = os.environ.get("ASDLIB_DATA")  # a nilearn data folder; without one, live cells simulate
+data = os.environ.get(
+    "ASDLIB_DATA"
+)  # a nilearn data folder; without one, live cells simulate
 results = None  # a folder from `asdlib reproduce`; None is the record
 recompute = False  # True runs this chapter's experiments here, on ABIDE
 recipe = "quick"  # or "paper", which is slower
@@ -30,8 +32,9 @@ recipe = "quick"  # or "paper", which is slower
 from asdlib import printed
 from asdlib.data.atlas import aal_regions
 from asdlib.figures import chance
-from asdlib.figures.brain import brain_views, brainnet_files, rotatable_view
+from asdlib.figures.brain import brain_views, brainnet_files
 from asdlib.figures.connectogram import connectogram
+from asdlib.figures.interactive import rotatable_view
 from asdlib.pages import embed, offer, open_results, pick, say, show, table
 
 recorded = open_results(["anatomy"], results, recompute, recipe, data)
@@ -59,7 +62,7 @@ intralobe = lobes[top["i"]] == lobes[top["j"]]
 show(
     connectogram(top[intralobe], regions),
     f"Figure 3a. The {intralobe.sum()} intralobe edges among the top {len(top)} (recorded).",
-    "The left hemisphere is on the left, and the front of the brain is at the top.",
+    "The left hemisphere is on the left, and the frontal lobe is at the top.",
 )
 show(
     connectogram(top[~intralobe], regions),
@@ -106,10 +109,15 @@ embed(
 )
 
 # %% [markdown]
-# The paper drew its figure with BrainNet Viewer. These two files open there.
+# The paper drew its figure with BrainNet Viewer. These two files hold ours in its format.
 
 # %% tags=["hide-input"]
-offer({f"top_edges{suffix}": text for suffix, text in brainnet_files(strongest, regions).items()})
+offer(
+    {
+        f"top_edges{suffix}": text
+        for suffix, text in brainnet_files(strongest, regions).items()
+    }
+)
 
 # %% [markdown]
 # ## Hemispheres
@@ -134,7 +142,10 @@ named = strongest.set_index("rank")[
     ["region_a", "region_b", "mean_case", "mean_control", "effect_size"]
 ]
 table(
-    named.set_axis(["region", "paired with", "mean r, autism", "mean r, control", "d"], axis=1),
+    named.set_axis(
+        ["region", "paired with", "mean r, autism", "mean r, control", "d"],
+        axis=1,
+    ),
     f"The top {len(named)} edges (recorded). edges.csv, below, ranks them all.",
 )
 

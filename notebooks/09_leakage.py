@@ -19,27 +19,41 @@
 # %% tags=["parameters", "hide-input"]
 import os
 
-data = os.environ.get("ASDLIB_DATA")  # a nilearn data folder; without one, live cells simulate
+data = os.environ.get(
+    "ASDLIB_DATA"
+)  # a nilearn data folder; without one, live cells simulate
 results = None  # a folder from `asdlib reproduce`; None is the record
 recompute = False  # True runs this chapter's experiments here, on ABIDE
 recipe = "quick"  # or "paper", which is slower
 
 # %% tags=["hide-input"]
+import asdlib
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import cross_val_score
-from sklearn.pipeline import make_pipeline
-
-import asdlib
 from asdlib.evaluation.inference import permutation_p
 from asdlib.experiments.common import HEADLINE_COUNT
 from asdlib.figures import accuracy
 from asdlib.method.classifiers import make_classifier
-from asdlib.pages import open_results, pick, say, show, table, with_interval, with_intervals
+from asdlib.pages import (
+    open_results,
+    pick,
+    say,
+    show,
+    table,
+    with_interval,
+    with_intervals,
+)
 from asdlib.pages.headline import headline_figure
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
 
 recorded = open_results(
-    ["leaks", "permutations", "seeds"], results, recompute, recipe, data, also=["tables"]
+    ["leaks", "permutations", "seeds"],
+    results,
+    recompute,
+    recipe,
+    data,
+    also=["tables"],
 )
 
 # %% [markdown]
@@ -82,7 +96,9 @@ seeds = recorded["seeds"].replace(
 leaks = recorded["leaks"]
 tracking = pd.concat(
     {
-        "published, mean of 3 seeds": seeds.pivot_table("accuracy", "recipe", "n_features"),
+        "published, mean of 3 seeds": seeds.pivot_table(
+            "accuracy", "recipe", "n_features"
+        ),
         "nested": pd.DataFrame(
             {
                 seeds["recipe"].iloc[0]: recorded["sweep"]
@@ -129,9 +145,15 @@ show(
 
 # %% tags=["remove-input"]
 null = recorded["permutations"]
-leaky_null = null.query("protocol == 'published' and n_features == @HEADLINE_COUNT")["accuracy"]
-honest_null = null.query("protocol == 'nested' and count_rule == 'chosen'")["accuracy"]
-leaky = pick(recorded["seeds"], recipe="quick", run=0, n_features=HEADLINE_COUNT)
+leaky_null = null.query(
+    "protocol == 'published' and n_features == @HEADLINE_COUNT"
+)["accuracy"]
+honest_null = null.query("protocol == 'nested' and count_rule == 'chosen'")[
+    "accuracy"
+]
+leaky = pick(
+    recorded["seeds"], recipe="quick", run=0, n_features=HEADLINE_COUNT
+)
 honest = pick(leaks, protocol="nested", count_rule="chosen")
 say(f"""
     At {HEADLINE_COUNT} edges, {len(leaky_null)} shuffles give `published` a mean accuracy of **{leaky_null.mean():.2f}**
@@ -188,7 +210,11 @@ kinder = recorded["kinder"].query("n_features == @HEADLINE_COUNT")
 both = leaks.query("count_rule == 'fixed' and n_features == @HEADLINE_COUNT")
 both = both.assign(reading=both["protocol"], subjects="everyone")
 rows = pd.concat(
-    [both[:1], kinder.sort_values(["reading", "subjects"], ascending=[False, True]), both[1:]]
+    [
+        both[:1],
+        kinder.sort_values(["reading", "subjects"], ascending=[False, True]),
+        both[1:],
+    ]
 )
 table(
     with_intervals(rows, ["reading", "subjects"], ["accuracy"]),
@@ -196,7 +222,9 @@ table(
 )
 
 # %% tags=["remove-input"]
-split = kinder[kinder["reading"] == "teacher on one 80% split"].set_index("subjects")["accuracy"]
+split = kinder[kinder["reading"] == "teacher on one 80% split"].set_index(
+    "subjects"
+)["accuracy"]
 per_fold = pick(kinder, reading="teacher on each training fold")["accuracy"]
 say(f"""
     One split gives {split["everyone"]:.2f}, but that mixes {split["seen by the teacher"]:.2f} on the people whom the teacher saw

@@ -29,20 +29,28 @@
 # %% tags=["parameters", "hide-input"]
 import os
 
-data = os.environ.get("ASDLIB_DATA")  # a nilearn data folder; without one, live cells simulate
+data = os.environ.get(
+    "ASDLIB_DATA"
+)  # a nilearn data folder; without one, live cells simulate
 results = None  # a folder from `asdlib reproduce`; None is the record
 recompute = False  # True runs this chapter's experiments here, on ABIDE
 recipe = "quick"  # or "paper", which is slower
 
 # %% tags=["hide-input"]
-from sklearn.feature_selection import SelectKBest
-from sklearn.model_selection import StratifiedKFold, cross_val_score
-from sklearn.pipeline import make_pipeline
-
 from asdlib.experiments.common import METHOD, NO_SELECTION, final_rows
 from asdlib.figures import accuracy
 from asdlib.method.classifiers import make_classifier
-from asdlib.pages import live_cohort, open_results, say, show, table, with_intervals
+from asdlib.pages import (
+    live_cohort,
+    open_results,
+    say,
+    show,
+    table,
+    with_intervals,
+)
+from sklearn.feature_selection import SelectKBest
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
 
 recorded = open_results(["rankers"], results, recompute, recipe, data)
 cohort = live_cohort(data)
@@ -57,7 +65,9 @@ cross_val_score(baseline, cohort.X, cohort.y, cv=folds).mean().round(2)
 
 # %% tags=["hide-input"]
 rankers = recorded["rankers"]
-curves = rankers[(rankers["count_rule"] == "fixed") & (rankers["selection"] != NO_SELECTION)]
+curves = rankers[
+    (rankers["count_rule"] == "fixed") & (rankers["selection"] != NO_SELECTION)
+]
 show(
     accuracy.curves(curves, "selection"),
     "Nested accuracy against the number of edges, for each ranking (recorded).",
@@ -83,10 +93,17 @@ tests = recorded["ranker_tests"].set_index("selection")
 summary = with_intervals(final.reset_index(), "selection", ["accuracy"], 3)
 summary["median edges"] = final["n_features"]
 summary["minus teacher-student"] = tests.apply(
-    lambda row: f"{row['difference']:+.3f} ({row['low']:+.3f} to {row['high']:+.3f})", axis=1
+    lambda row: (
+        f"{row['difference']:+.3f} ({row['low']:+.3f} to {row['high']:+.3f})"
+    ),
+    axis=1,
 )
 summary["adjusted p"] = tests["p_holm"]
-table(summary, "Nested accuracy at the chosen count, with 95% intervals (recorded).", 3)
+table(
+    summary,
+    "Nested accuracy at the chosen count, with 95% intervals (recorded).",
+    3,
+)
 
 # %% tags=["remove-input"]
 clear = tests[tests["p_holm"] < 0.05]

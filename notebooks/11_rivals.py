@@ -29,46 +29,64 @@
 # %% tags=["parameters", "hide-input"]
 import os
 
-data = os.environ.get("ASDLIB_DATA")  # a nilearn data folder; without one, live cells simulate
+data = os.environ.get(
+    "ASDLIB_DATA"
+)  # a nilearn data folder; without one, live cells simulate
 results = None  # a folder from `asdlib reproduce`; None is the record
 recompute = False  # True runs this chapter's experiments here, on ABIDE
 recipe = "quick"  # or "paper", which is slower
 
 # %% tags=["hide-input"]
 import pandas as pd
-
 from asdlib import printed
 from asdlib.experiments.audit import site_wins
 from asdlib.figures import accuracy
-from asdlib.pages import open_results, paper_tables, pick, say, show, table, with_interval
+from asdlib.pages import (
+    open_results,
+    paper_tables,
+    pick,
+    say,
+    show,
+    table,
+    with_interval,
+)
 
-recorded = open_results(["rivals"], results, recompute, recipe, data, also=["tables", "sites"])
+recorded = open_results(
+    ["rivals"], results, recompute, recipe, data, also=["tables", "sites"]
+)
 
 # %% [markdown]
 # ## Pooled
 
 # %% tags=["hide-input"]
-ours = recorded["table_11"].query("classifier == 'LR' and count_rule == 'fixed'")
+ours = recorded["table_11"].query(
+    "classifier == 'LR' and count_rule == 'fixed'"
+)
 rows = pd.concat([ours.assign(model="teacher-student, LR"), recorded["rivals"]])
 names = {"LR": "teacher-student, LR", "Eslami": "ASD-DiagNet"}
 quoted = printed.rates(11).loc[["LR", *printed.RIVALS]].rename(names)
 show(
     accuracy.forest(
-        paper_tables.with_printed(rows, quoted["accuracy"], "model"), "model", "protocol"
+        paper_tables.with_printed(rows, quoted["accuracy"], "model"),
+        "model",
+        "protocol",
     ),
     "Table 11's methods: as printed in the paper, and as run here on AAL-90 (recorded).",
     "Compare the circles. On the same held-out people, the paper's method has no lead.",
 )
 run_here = rows[rows["protocol"] == "nested"].set_index("model")[quoted.columns]
 table(
-    pd.concat({paper_tables.QUOTED: quoted, "nested, run here": run_here}, axis=1).rename(
-        columns=paper_tables.SHORT
-    ),
+    pd.concat(
+        {paper_tables.QUOTED: quoted, "nested, run here": run_here}, axis=1
+    ).rename(columns=paper_tables.SHORT),
     "Table 11 with the rivals (recorded).",
 )
 
 # %% tags=["remove-input"]
-scores = {name: with_interval(pick(rows, protocol="nested", model=name)) for name in run_here.index}
+scores = {
+    name: with_interval(pick(rows, protocol="nested", model=name))
+    for name in run_here.index
+}
 say(f"""
     On held-out people the paper's method scores {scores["teacher-student, LR"]}, Heinsfeld's
     {scores["Heinsfeld"]} and ASD-DiagNet {scores["ASD-DiagNet"]}.
@@ -86,16 +104,20 @@ say(f"""
 
 # %% tags=["hide-input"]
 quoted_sites = printed.site_accuracy()[list(printed.RIVALS)]
-rival_sites = recorded["rival_sites"].pivot(index="site", columns="model", values="accuracy")
+rival_sites = recorded["rival_sites"].pivot(
+    index="site", columns="model", values="accuracy"
+)
 by_site = {
     name: part.pivot(index="site", columns="classifier", values="accuracy")
     for name, part in recorded["table_12"].groupby("protocol")
 }
 columns = {
-    paper_tables.QUOTED: quoted_sites.rename(columns={"Sherkatghanad": "Sherkat."}),
-    "nested, run here": rival_sites.rename(columns={"ASD-DiagNet": "DiagNet"}).assign(
-        LR=by_site["nested"]["LR"]
+    paper_tables.QUOTED: quoted_sites.rename(
+        columns={"Sherkatghanad": "Sherkat."}
     ),
+    "nested, run here": rival_sites.rename(
+        columns={"ASD-DiagNet": "DiagNet"}
+    ).assign(LR=by_site["nested"]["LR"]),
     "published": by_site["published"][["LR"]],
 }
 table(pd.concat(columns, axis=1), "Table 12 with the rivals (recorded).")
@@ -107,11 +129,16 @@ contests = {
 }
 wins = pd.concat(
     {
-        name: site_wins(*sides).set_index("classifier").loc[["LR", "best of five"]]
+        name: site_wins(*sides)
+        .set_index("classifier")
+        .loc[["LR", "best of five"]]
         for name, sides in contests.items()
     }
 )
-table(wins, "Sites won against the best rival at each. The paper reports 13 of 17.")
+table(
+    wins,
+    "Sites won against the best rival at each. The paper reports 13 of 17.",
+)
 
 # %% [markdown]
 # "Best of five" picks a classifier per site after seeing the scores, which is itself a small leak. Most

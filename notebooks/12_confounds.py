@@ -20,7 +20,9 @@
 # %% tags=["parameters", "hide-input"]
 import os
 
-data = os.environ.get("ASDLIB_DATA")  # a nilearn data folder; without one, live cells simulate
+data = os.environ.get(
+    "ASDLIB_DATA"
+)  # a nilearn data folder; without one, live cells simulate
 results = None  # a folder from `asdlib reproduce`; None is the record
 recompute = False  # True runs this chapter's experiments here, on ABIDE
 recipe = "quick"  # or "paper", which is slower
@@ -29,9 +31,19 @@ recipe = "quick"  # or "paper", which is slower
 from asdlib.experiments.common import HEADLINE_COUNT, METHOD, NO_SELECTION
 from asdlib.experiments.confounds import EVERY_SITE
 from asdlib.figures import accuracy
-from asdlib.pages import open_results, pick, say, show, table, with_interval, with_intervals
+from asdlib.pages import (
+    open_results,
+    pick,
+    say,
+    show,
+    table,
+    with_interval,
+    with_intervals,
+)
 
-recorded = open_results(["confounds"], results, recompute, recipe, data, also=["leaks"])
+recorded = open_results(
+    ["confounds"], results, recompute, recipe, data, also=["leaks"]
+)
 
 # %% [markdown]
 # ## Leave one site out
@@ -48,7 +60,10 @@ show(
 
 # %% tags=["remove-input"]
 mixed = pick(recorded["leaks"], protocol="nested", count_rule="chosen")
-new, unselected = (pick(sites, site=EVERY_SITE, selection=name) for name in (METHOD, NO_SELECTION))
+new, unselected = (
+    pick(sites, site=EVERY_SITE, selection=name)
+    for name in (METHOD, NO_SELECTION)
+)
 say(f"""
     On new sites the method scores {with_interval(new)}, against {with_interval(mixed)} when sites are
     mixed across folds. Keeping every edge gives {with_interval(unselected)}.
@@ -77,9 +92,13 @@ say(f"""
     Always answering "control" scores {majority:.2f}. The best of these, {best["model"]}, scores {best["accuracy"]:.2f}, with
     an AUC of {best["auc"]:.2f} against the method's {mixed["auc"]:.2f}. So they carry some information, but less
     than the edges do.
+""")
 
-    ## People who moved little
+# %% [markdown]
+# ## People who moved little
 
+# %% tags=["remove-input"]
+say(f"""
     On the {honest[["tp", "fn", "tn", "fp"]].sum()} subjects of the `low-motion` set, LR at {HEADLINE_COUNT} edges scores
     {with_interval(honest)} under `nested`, and {with_interval(leaky)} under `published`. The result does not rest on
     those who moved most. This cannot rule out smaller effects of motion.
@@ -100,8 +119,12 @@ groups = (
     .reset_index()
 )
 summary = with_intervals(groups, "subgroup", ["balanced_accuracy", "accuracy"])
-summary["autistic"] = ((groups["tp"] + groups["fn"]) // groups["repeats"]).to_numpy()
-summary["controls"] = ((groups["tn"] + groups["fp"]) // groups["repeats"]).to_numpy()
+summary["autistic"] = (
+    (groups["tp"] + groups["fn"]) // groups["repeats"]
+).to_numpy()
+summary["controls"] = (
+    (groups["tn"] + groups["fp"]) // groups["repeats"]
+).to_numpy()
 table(summary, "Nested results by subgroup (recorded).")
 say(
     f"There are only {summary.loc['female', 'autistic']} autistic female participants, so this cohort says little about them."

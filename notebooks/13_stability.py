@@ -20,7 +20,9 @@
 # %% tags=["parameters", "hide-input"]
 import os
 
-data = os.environ.get("ASDLIB_DATA")  # a nilearn data folder; without one, live cells simulate
+data = os.environ.get(
+    "ASDLIB_DATA"
+)  # a nilearn data folder; without one, live cells simulate
 results = None  # a folder from `asdlib reproduce`; None is the record
 recompute = False  # True runs this chapter's experiments here, on ABIDE
 recipe = "quick"  # or "paper", which is slower
@@ -50,9 +52,12 @@ show(
 
 # %% tags=["remove-input"]
 real, shuffled = (
-    recurrence.query("labels == @name and min_folds == 8")["edges"] for name in ("real", "shuffled")
+    recurrence.query("labels == @name and min_folds == 8")["edges"]
+    for name in ("real", "shuffled")
 )
-halves = recorded["halves"].groupby("selection")[["edges", "expected", "top"]].mean()
+halves = (
+    recorded["halves"].groupby("selection")[["edges", "expected", "top"]].mean()
+)
 ours = halves.loc["teacher-student"]
 say(f"""
     With real labels, {real.mean():.0f} edges on average recur in at least 8 of 10 folds. With shuffled labels,

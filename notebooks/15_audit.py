@@ -20,7 +20,9 @@
 # %% tags=["parameters", "hide-input"]
 import os
 
-data = os.environ.get("ASDLIB_DATA")  # a nilearn data folder; without one, live cells simulate
+data = os.environ.get(
+    "ASDLIB_DATA"
+)  # a nilearn data folder; without one, live cells simulate
 results = None  # a folder from `asdlib reproduce`; None is the record
 recompute = False  # True runs this chapter's experiments here, on ABIDE
 recipe = "quick"  # or "paper", which is slower
@@ -33,7 +35,9 @@ from asdlib.pages import open_results, say, show, table
 from asdlib.pages.scorecard import scorecard
 
 others = ["cohort", "tables", "sites", "anatomy", "seeds", "sensitivity"]
-recorded = open_results(["audit"], results, recompute, recipe, data, also=others)
+recorded = open_results(
+    ["audit"], results, recompute, recipe, data, also=others
+)
 
 # %% [markdown]
 # ## Accuracy, sensitivity and specificity
@@ -55,7 +59,7 @@ row = printed.rates(11).loc["SVM"]
 row.to_dict(), fits_a_confusion_matrix(*row, cases, controls)
 
 # %% tags=["hide-input"]
-rates = recorded["audit_rates"]
+rates = recorded["audit_rates"].merge(printed.own_rates().reset_index())
 show(
     accuracy.printed_against_implied(rates),
     "The authors' rows in Tables 2 to 9 and 11 (quoted), against the accuracy that they imply.",
@@ -65,24 +69,39 @@ show(
 # %% tags=["remove-input"]
 wins = recorded["audit_sites"].set_index("classifier")
 lr, best = wins.loc["LR"], wins.loc["best of five"]
-counts = recorded["audit_counts"].set_index("classifier").assign(printed=printed.chosen_counts())
+counts = (
+    recorded["audit_counts"]
+    .set_index("classifier")
+    .assign(printed=printed.chosen_counts())
+)
 say(f"""
     Of the {len(rates)} rows, {(~rates["consistent"]).sum()} fit no confusion matrix. Averaging rates over folds rather than
     pooling them changes little when the folds are of nearly equal size and mix, but could matter otherwise.
+""")
 
-    ## Site wins
+# %% [markdown]
+# ## Site wins
 
+# %% tags=["remove-input"]
+say(f"""
     The paper reports that LR is best at 13 of 17 sites. In its Table 12, against the best rival at each site, LR
     wins {lr["wins"]}, ties {lr["ties"]} and loses {lr["losses"]}. The best of its five classifiers wins {best["wins"]} and ties
     {best["ties"]}, which makes {best["wins"] + best["ties"]} if the tie counts.
+""")
 
-    ## Counts of edges
+# %% [markdown]
+# ## Counts of edges
 
+# %% tags=["remove-input"]
+say(f"""
     The sweep's step is stated as 50. In {(counts["printed"] == counts["at_51_per_step_plus_1"]).sum()} of Table 10's {len(counts)} rows, the count is
     51 times the step, plus 1. We report both the paper's counts and our own.
 """)
 table(
-    counts.set_axis(["step (quoted)", "50 × step", "51 × step + 1", "count (quoted)"], axis=1),
+    counts.set_axis(
+        ["step (quoted)", "50 × step", "51 × step + 1", "count (quoted)"],
+        axis=1,
+    ),
     "Table 10, checked.",
 )
 

@@ -21,14 +21,14 @@
 # %% tags=["parameters", "hide-input"]
 import os
 
-data = os.environ.get("ASDLIB_DATA")  # a nilearn data folder; without one, live cells simulate
+data = os.environ.get(
+    "ASDLIB_DATA"
+)  # a nilearn data folder; without one, live cells simulate
 results = None  # a folder from `asdlib reproduce`; None is the record
 recompute = False  # True runs this chapter's experiments here, on ABIDE
 recipe = "quick"  # or "paper", which is slower
 
 # %% tags=["hide-input"]
-from sklearn.model_selection import train_test_split
-
 import asdlib
 from asdlib.experiments.better import END_TO_END, RIDGE, TANGENT
 from asdlib.figures import accuracy
@@ -42,15 +42,20 @@ from asdlib.pages import (
     with_interval,
     with_intervals,
 )
+from sklearn.model_selection import train_test_split
 
-recorded = open_results(["better"], results, recompute, recipe, data, also=["leaks"])
+recorded = open_results(
+    ["better"], results, recompute, recipe, data, also=["leaks"]
+)
 cohort = live_cohort(data)
 models = recorded["better_models"]
 
 
 def family(*names):
     rows = models[models["model"].str.startswith(names)]
-    return rows.assign(model=rows["model"].str.replace(r".*: ", "candidate: ", regex=True))
+    return rows.assign(
+        model=rows["model"].str.replace(r".*: ", "candidate: ", regex=True)
+    )
 
 
 def verdict(value, goal):
@@ -86,7 +91,9 @@ show(
 )
 
 # %% tags=["remove-input"]
-sparse, dense = (pick(models, model=name, scheme="10-fold") for name in (END_TO_END, RIDGE))
+sparse, dense = (
+    pick(models, model=name, scheme="10-fold") for name in (END_TO_END, RIDGE)
+)
 method = pick(recorded["leaks"], protocol="nested", count_rule="chosen")
 say(f"""
     Our aim was to match all {dense["n_features"]} edges with {sparse["n_features"]}. Over three repeats of ten folds the network
@@ -130,13 +137,16 @@ show(
 )
 chosen = models[models["model"].isin([END_TO_END, RIDGE, TANGENT])]
 table(
-    with_intervals(chosen, ["model", "atlas", "scheme"], ["accuracy", "auc"], 3),
+    with_intervals(
+        chosen, ["model", "atlas", "scheme"], ["accuracy", "auc"], 3
+    ),
     "The results, with 95% intervals (recorded). better_models.csv, below, has every candidate.",
 )
 
 # %% tags=["remove-input"]
 mixed, new = (
-    pick(models, model=TANGENT, scheme=scheme) for scheme in ("10-fold", "leave-site-out")
+    pick(models, model=TANGENT, scheme=scheme)
+    for scheme in ("10-fold", "leave-site-out")
 )
 say(f"""
     - Accuracy: {verdict(mixed["accuracy"], 0.74)}.

@@ -79,11 +79,15 @@ show(
 # %%
 if "sites" in tables:
     table(
-        tables["sites"].set_index("site").rename(columns=lambda name: name.replace("_", " ")),
+        tables["sites"]
+        .set_index("site")
+        .rename(columns=lambda name: name.replace("_", " ")),
         "Subjects at each site, and which analyses it allows. Every site is in the pooled result.",
     )
 else:
-    paragraph("There is one site, so nothing here shows how the result carries to another scanner.")
+    paragraph(
+        "There is one site, so nothing here shows how the result carries to another scanner."
+    )
 if "within_site" in tables:
     table(
         with_intervals(tables["within_site"], "site", [RATE, "accuracy"]),
@@ -98,7 +102,11 @@ if "leave_site_out" in tables:
         "A site with only one group has no balanced accuracy, and counts in the last row alone.",
     )
     table(
-        with_intervals(left_out[left_out["selection"] == METHOD], "site", [RATE, "accuracy"]),
+        with_intervals(
+            left_out[left_out["selection"] == METHOD],
+            "site",
+            [RATE, "accuracy"],
+        ),
         "Leave-site-out results for the teacher-student ranking.",
     )
 
@@ -124,7 +132,9 @@ if "x" in regions:
     )
 named = shown[["region_a", "region_b", "frequency", "effect_size"]]
 table(
-    named.set_axis(["region", "paired with", "share of folds", "Cohen's d"], axis=1),
+    named.set_axis(
+        ["region", "paired with", "share of folds", "Cohen's d"], axis=1
+    ),
     f"{which}. d is cases minus the comparison group, over all subjects.",
 )
 

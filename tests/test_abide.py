@@ -12,7 +12,7 @@ from conftest import serving
 
 import asdlib
 from asdlib.cli import main
-from asdlib.data.abide_series import REGION_CODES
+from asdlib.data.abide import REGION_CODES
 from asdlib.data.abide_subjects import PASSING_RATINGS, PHENOTYPE_FILE
 
 IDS = [f"Madeup_{k}" for k in range(5)]

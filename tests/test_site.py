@@ -116,7 +116,7 @@ def test_the_interactive_figure_switches_and_shows_recorded_values(page, site):
     page.locator("article iframe").scroll_into_view_if_needed()
     nested_height = point.bounding_box()["y"]
     figure.locator(".updatemenu-button", has_text="published").click()
-    figure.locator("#sweep").evaluate("plot => Plotly.redraw(plot)")
+    figure.locator("#figure").evaluate("plot => Plotly.redraw(plot)")
     assert point.bounding_box()["y"] < nested_height
     point.hover(force=True)
     accuracy = pick(Record(RECORD)["sweep"], protocol="published", classifier="LR", n_features=10)[

@@ -2,23 +2,21 @@
 
 import hashlib
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from io import BytesIO
 from pathlib import Path
-from typing import TypeVar
 from zipfile import BadZipFile
 
+import joblib
 import numpy as np
 import pandas as pd
 
 from asdlib import __version__
-from asdlib.data.abide_series import REGION_CODES, parse_series
+from asdlib.data.abide_series import parse_series, read_checked, summarise_series
 from asdlib.data.abide_subjects import PHENOTYPE_FILE, parse_phenotypes, select_subjects
 from asdlib.data.atlas import aal_regions, named_regions
 from asdlib.data.cohort import Cohort
-from asdlib.data.connectivity import constant_regions, pearson_edges
 from asdlib.data.ledger import Ledger, describe_lengths
 from asdlib.errors import InputError
 from asdlib.files import write_atomically
@@ -27,7 +25,8 @@ from asdlib.names import ATLASES, DATA_VARIABLE
 DEFAULT_URL = "https://s3.amazonaws.com/fcp-indi/data/Projects/ABIDE_Initiative"
 URL_VARIABLE = "ASDLIB_ABIDE_URL"
 PIPELINE = "cpac/filt_noglobal"
-Parsed = TypeVar("Parsed")
+REGION_CODES = {"aal": aal_regions(116)["code"].tolist(), "cc200": list(range(1, 201))}
+FILES_PER_PROCESS = 200  # about what starting one costs
 
 
 def load_abide(
@@ -53,7 +52,9 @@ def load_abide(
     root = _abide_folder(data_dir)
     people, ledger = select_subjects(load_phenotypes(data_dir), subjects)
     paths = [_series_path(root, name, atlas) for name in people["id"]]
-    parsers = [partial(parse_series, atlas=atlas, site=site) for site in people["site"]]
+    parsers = [
+        partial(parse_series, codes=REGION_CODES[atlas], site=site) for site in people["site"]
+    ]
     _fetch_missing(f"Outputs/{PIPELINE}/rois_{atlas}/", paths, parsers)
 
     regions = aal_regions() if atlas == "aal" else named_regions(REGION_CODES[atlas])
@@ -76,7 +77,7 @@ def load_phenotypes(data_dir: str | Path | None = None) -> pd.DataFrame:
     """Every row of the phenotype file, downloading it if it is missing."""
     path = _abide_folder(data_dir) / PHENOTYPE_FILE
     _fetch_missing("", [path], [parse_phenotypes])
-    return _read(path, parse_phenotypes)
+    return read_checked(path, parse_phenotypes)
 
 
 def load_series(
@@ -84,7 +85,7 @@ def load_series(
 ) -> np.ndarray:
     """One fetched subject's (time, region) array, with every region in the file."""
     path = _series_path(_abide_folder(data_dir), subject, atlas)
-    return _read(path, partial(parse_series, atlas=atlas, site=site))
+    return read_checked(path, partial(parse_series, codes=REGION_CODES[atlas], site=site))
 
 
 def _series_path(root: Path, subject: str, atlas: str) -> Path:
@@ -111,15 +112,6 @@ def _fetch_missing(remote: str, paths: list[Path], checks: list) -> None:
         download_all([Download(f"{base}/{remote}{p.name}", p, check) for p, check in missing])
 
 
-def _read(path: Path, parse: Callable[[bytes], Parsed]) -> Parsed:
-    try:
-        return parse(path.read_bytes())
-    except ValueError as error:
-        raise InputError(
-            f"{path} cannot be used: {error}. Delete it and run `asdlib fetch` again."
-        ) from error
-
-
 def _read_edges(
     paths: list[Path], parsers: list, n_regions: int, cache: Path
 ) -> dict[str, np.ndarray]:
@@ -132,11 +124,13 @@ def _read_edges(
         if stored["stamp"] == stamp:
             return dict(stored)
 
-    def summarise(path: Path, parse: Callable[[bytes], np.ndarray]) -> tuple:
-        series = _read(path, parse)[:, :n_regions]
-        return pearson_edges(series), len(series), constant_regions(series)
-
-    edges, lengths, constant = map(np.array, zip(*map(summarise, paths, parsers), strict=True))
+    jobs = min(joblib.cpu_count(), 1 + len(paths) // FILES_PER_PROCESS)
+    with joblib.parallel_config("loky", inner_max_num_threads=1):
+        summaries = joblib.Parallel(jobs, batch_size=16)(
+            joblib.delayed(summarise_series)(path, parse, n_regions)
+            for path, parse in zip(paths, parsers, strict=True)
+        )
+    edges, lengths, constant = map(np.array, zip(*summaries, strict=True))
     buffer = BytesIO()
     np.savez(buffer, stamp=stamp, X=edges, lengths=lengths, constant=constant)
     with suppress(OSError):  # a read-only data folder only costs time

@@ -1,10 +1,18 @@
-"""One ABIDE time-series file, checked against what the release is known to contain."""
+"""One ABIDE time-series file, checked against what the release is known to contain.
+
+Worker processes import this module, so it needs NumPy alone and they start quickly.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
-from asdlib.data.atlas import aal_regions
+from asdlib.data.connectivity import constant_regions, pearson_edges
+from asdlib.errors import InputError
 
-REGION_CODES = {"aal": aal_regions(116)["code"].tolist(), "cc200": list(range(1, 201))}
+Parsed = TypeVar("Parsed")
 # Time points per scan at each site. Nothing else reveals a file that was cut at the end of a line.
 SCAN_LENGTHS = {
     "Caltech": {146},
@@ -27,12 +35,11 @@ SCAN_LENGTHS = {
 }
 
 
-def parse_series(content: bytes, atlas: str, site: str) -> np.ndarray:
+def parse_series(content: bytes, codes: list[int], site: str) -> np.ndarray:
     """The (time, region) array in a `.1D` file. A ValueError says what is wrong with it."""
     header, *lines = content.rstrip().splitlines() or [b""]
-    codes = REGION_CODES[atlas]
     if header.split() != [b"#%d" % code for code in codes]:
-        raise ValueError(f"its header is not the {len(codes)} {atlas.upper()} region codes")
+        raise ValueError(f"its header is not the atlas's {len(codes)} region codes")
     if not content.endswith(b"\n"):
         raise ValueError("it is truncated in the middle of a line")
     if len(lines) not in SCAN_LENGTHS.get(site, ()):
@@ -44,3 +51,21 @@ def parse_series(content: bytes, atlas: str, site: str) -> np.ndarray:
     if series.shape != (len(lines), len(codes)) or not np.isfinite(series).all():
         raise ValueError(f"not every row is {len(codes)} finite numbers")
     return series
+
+
+def read_checked(path: Path, parse: Callable[[bytes], Parsed]) -> Parsed:
+    """Parse a fetched file, naming it if that fails."""
+    try:
+        return parse(path.read_bytes())
+    except ValueError as error:
+        raise InputError(
+            f"{path} cannot be used: {error}. Delete it and run `asdlib fetch` again."
+        ) from error
+
+
+def summarise_series(
+    path: Path, parse: Callable[[bytes], np.ndarray], n_regions: int
+) -> tuple[np.ndarray, int, np.ndarray]:
+    """A file's edges, length and constant regions, among its first `n_regions`."""
+    series = read_checked(path, parse)[:, :n_regions]
+    return pearson_edges(series), len(series), constant_regions(series)

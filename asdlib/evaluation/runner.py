@@ -30,7 +30,7 @@ def code_digest() -> str:
     """A checksum of the code that tasks run, so that an edited method is never served old work."""
     package = Path(__file__).parents[1]
     digest = hashlib.sha256(repr(package_versions()).encode())
-    for folder in ("data", "method", "models", "evaluation"):
+    for folder in ("data", "method", "models", "evaluation", "experiments"):
         for path in sorted((package / folder).glob("*.py")):
             digest.update(path.read_bytes())
     return digest.hexdigest()

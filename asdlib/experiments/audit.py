@@ -45,8 +45,7 @@ def site_wins(ours: pd.DataFrame, rivals: pd.DataFrame) -> pd.DataFrame:
 def audit(study: Study | None = None) -> dict[str, pd.DataFrame]:
     """Do the printed rates, counts and site wins agree with one another?"""
     cases, controls = printed.subjects().sum()
-    tables = {n: printed.rates(n).loc[list(CLASSIFIERS)] for n in (*printed.TABLE_COUNTS, 11)}
-    rows = pd.concat(tables, names=["table"])
+    rows = printed.own_rates()
     implied = (cases * rows["sensitivity"] + controls * rows["specificity"]) / (cases + controls)
     consistent = [
         fits_a_confusion_matrix(a, s, p, cases, controls) for a, s, p in rows[RATES].to_numpy()

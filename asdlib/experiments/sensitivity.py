@@ -57,6 +57,16 @@ def sensitivity(study: Study) -> dict[str, pd.DataFrame]:
                 replace(resolve_recipe(study.recipe), **change) if change else study.recipe
             )
             trials += published(study, folds, ranker, counts=COUNTS, recipe="main", variant=name)
+        # The `paper` teacher is still learning when it stops. What does that do to the leak?
+        mixed = replace(resolve_recipe(study.recipe), teacher=RECIPES["quick"].teacher)
+        trials += published(
+            study,
+            folds,
+            TeacherStudent(mixed),
+            counts=COUNTS,
+            recipe="mixed",
+            variant="quick teacher",
+        )
     return {"sensitivity": pool(tally(run_trials(study, trials)))}
 
 

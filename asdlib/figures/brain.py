@@ -1,13 +1,14 @@
-"""Edges inside the brain: still views, a 3-D view, and files for BrainNet Viewer."""
+"""Edges inside the brain: still views, and files for BrainNet Viewer."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from nilearn.datasets import load_fsaverage
+from nilearn.surface import InMemoryMesh
 
 from asdlib.figures.connectogram import add_key, lobe_colours, sign_style
-from asdlib.figures.style import BLUE, GREY, VERMILION, panels, styled
+from asdlib.figures.style import GREY, panels, styled
 
 AXES = ["x", "y", "z"]
 # Rows: the page's rightward, upward and toward-the-reader directions, in MNI space.
@@ -18,19 +19,22 @@ VIEWS = {
 }
 
 
-def adjacency(edges: pd.DataFrame, n_regions: int, values: np.ndarray | int = 1) -> np.ndarray:
-    """The symmetric matrix with `values` at `edges` and zeros elsewhere."""
+def adjacency(edges: pd.DataFrame, n_regions: int) -> np.ndarray:
+    """The symmetric matrix with 1 at `edges` and zeros elsewhere."""
     matrix = np.zeros((n_regions, n_regions))
-    matrix[edges["i"], edges["j"]] = values
+    matrix[edges["i"], edges["j"]] = 1
     return matrix + matrix.T
+
+
+def hemispheres() -> list[InMemoryMesh]:
+    """The cortical surface in MNI mm. nilearn's own plots recentre it, leaving nodes outside."""
+    return list(load_fsaverage("fsaverage5")["pial"].parts.values())
 
 
 @styled
 def brain_views(edges: pd.DataFrame, regions: pd.DataFrame, cases: str = "autism") -> Figure:
     """Figure 5: `edges` in a pale cortical surface, from three sides."""
-    # nilearn's surface plots recentre the mesh, which would put MNI nodes outside it.
-    mesh = load_fsaverage("fsaverage5")["pial"]
-    triangles = np.vstack([part.coordinates[part.faces] for part in mesh.parts.values()])
+    triangles = np.vstack([part.coordinates[part.faces] for part in hemispheres()])
     degree = adjacency(edges, len(regions)).sum(axis=0)
     colours, shown = lobe_colours(regions), regions[degree > 0]
     figure, every = panels(3, 3.4, width_ratios=[1.25, 1, 1.25])
@@ -65,26 +69,6 @@ def _shaded(triangles: np.ndarray) -> PolyCollection:
     return PolyCollection(
         list(triangles[far_to_near, :, :2]), facecolors=greys, edgecolors="face", linewidths=0.2
     )
-
-
-def rotatable_view(edges: pd.DataFrame, regions: pd.DataFrame) -> str:
-    """A self-contained HTML page in which the reader can turn the brain."""
-    from matplotlib.colors import LinearSegmentedColormap
-    from nilearn.plotting import view_connectome
-
-    signs = adjacency(edges, len(regions), np.sign(edges["effect_size"]))
-    used = signs.any(axis=0)
-    return view_connectome(
-        signs[np.ix_(used, used)],
-        regions.loc[used, AXES].to_numpy(),
-        edge_threshold=0.5,
-        edge_cmap=LinearSegmentedColormap.from_list("sign", [BLUE, "white", VERMILION]),
-        node_color=list(regions.loc[used, "lobe"].map(lobe_colours(regions))),
-        node_labels=list(regions.loc[used, "name"]),
-        node_size=5,
-        linewidth=4,
-        colorbar=False,
-    ).get_standalone()
 
 
 def brainnet_files(edges: pd.DataFrame, regions: pd.DataFrame) -> dict[str, str]:

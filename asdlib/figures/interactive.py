@@ -1,15 +1,17 @@
-"""Figure 2 with hover values and a switch between the protocols."""
+"""Figures that respond to the pointer, each as a self-contained HTML page."""
 
 import pandas as pd
 import plotly.graph_objects as go
 
+from asdlib.figures.brain import AXES, hemispheres
+from asdlib.figures.connectogram import lobe_colours, sign_style
 from asdlib.figures.style import look
 
 SYMBOLS = ("circle", "square", "triangle-up", "diamond", "triangle-down")
 
 
 def interactive_sweeps(sweep: pd.DataFrame) -> str:
-    """A self-contained HTML page. Every hover gives the other protocol's figure too."""
+    """Figure 2 with a switch between the protocols. Every hover gives the other protocol's figure too."""
     wide = sweep.pivot(index=["classifier", "n_features"], columns="protocol", values="accuracy")
     figure, protocols = go.Figure(), ("nested", "published")
     for protocol in protocols:
@@ -54,4 +56,37 @@ def interactive_sweeps(sweep: pd.DataFrame) -> str:
             }
         ],
     )
-    return figure.to_html(div_id="sweep", config={"displayModeBar": False}, default_height="96vh")
+    return _as_page(figure)
+
+
+def rotatable_view(edges: pd.DataFrame, regions: pd.DataFrame) -> str:
+    """`edges` in a translucent brain that the reader can turn."""
+    figure = go.Figure()
+    for mesh in hemispheres():
+        arrays = dict(zip("xyzijk", [*mesh.coordinates.T, *mesh.faces.T], strict=True))
+        figure.add_mesh3d(**arrays, color="grey", opacity=0.1, hoverinfo="skip")
+    for edge in edges.itertuples():
+        line = {"color": sign_style(edge.effect_size)["color"], "width": 5}
+        ends = regions.loc[[edge.i, edge.j], AXES].to_dict("list")
+        figure.add_scatter3d(**ends, mode="lines", line=line, hoverinfo="skip")
+    nodes = regions[regions.index.isin([*edges["i"], *edges["j"]])]
+    marker = {"size": 5, "color": nodes["lobe"].map(lobe_colours(regions)).tolist()}
+    figure.add_scatter3d(
+        **nodes[AXES].to_dict("list"),
+        mode="markers",
+        marker=marker,
+        text=nodes["name"].tolist(),
+        hoverinfo="text",
+    )
+    scene = {f"{axis}axis": {"visible": False} for axis in AXES}
+    camera = {"eye": {"x": -1.35, "y": 0.45, "z": 0.5}}
+    figure.update_layout(
+        scene=scene | {"aspectmode": "data", "camera": camera},
+        showlegend=False,
+        margin=dict.fromkeys("lrtb", 0),
+    )
+    return _as_page(figure)
+
+
+def _as_page(figure: go.Figure) -> str:
+    return figure.to_html(div_id="figure", config={"displayModeBar": False}, default_height="96vh")

@@ -26,7 +26,7 @@ def site_counts(counts: pd.DataFrame) -> Figure:
     figure, (axes,) = panels(height=3.4)
     for position, group in enumerate(counts):
         x = np.arange(len(counts)) + 0.4 * position - 0.2
-        axes.bar(x, counts[group], 0.4, label=str(group), color=look(group, position)["color"])
+        axes.bar(x, counts[group], 0.4, label=str(group), color=(ORANGE, BLUE)[position])
     axes.set_xticks(
         range(len(counts)), counts.index, rotation=45, ha="right", rotation_mode="anchor"
     )

@@ -19,6 +19,7 @@ from asdlib.errors import InputError
 from asdlib.method.training import one_core
 
 LINEAR_SVM = "linear SVM"
+LARGEST_KERNEL = 5000  # subjects; a stored kernel grows with their square
 
 
 def make_classifier(
@@ -58,6 +59,8 @@ def score_prefixes(
         SVC: _on_growing_kernel,
         LinearDiscriminantAnalysis: _on_fisher_direction,
     }.get(type(model), _refitted)
+    if loop is _on_growing_kernel and len(train) > LARGEST_KERNEL:
+        loop = _refitted
     train, test = (np.asfortranarray(part[:, : counts[-1]], np.float64) for part in (train, test))
     with one_core(), config_context(assume_finite=True, skip_parameter_validation=True):
         return np.array(list(loop(model, train, y, test, counts)))

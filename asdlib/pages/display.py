@@ -32,6 +32,7 @@ def to_png(figure: Figure) -> bytes:
         format="png",
         dpi=DOTS_PER_INCH,
         bbox_inches="tight",
+        pad_inches=0.05,
         facecolor="white",
         metadata={"Software": None},
     )

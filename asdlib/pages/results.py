@@ -17,11 +17,12 @@ from asdlib.record.store import Record
 from asdlib.sources import RECORD
 
 RECOMPUTED = Path("../_build/recomputed")
+WEAK_EFFECT = 0.07  # leaves the simulated groups about as hard to tell apart as ABIDE's
 
 
 def live_cohort(data: str | None) -> Cohort:
     """ABIDE if there is a data folder, and otherwise a simulated cohort. The page says which."""
-    cohort = load_abide(data) if data else simulate_cohort()
+    cohort = load_abide(data) if data else simulate_cohort(effect=WEAK_EFFECT)
     note = (
         f"The live cells on this page run on {cohort.source} ({len(cohort.y)} people)."
         if data

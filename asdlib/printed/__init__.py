@@ -23,6 +23,11 @@ def rates(table: int) -> pd.DataFrame:
     return _read("rates").loc[table].set_index("classifier")
 
 
+def own_rates() -> pd.DataFrame:
+    """The authors' rows of all those tables, by table and classifier."""
+    return _read("rates").set_index("classifier", append=True).drop(list(RIVALS), level=1)
+
+
 def steps() -> pd.DataFrame:
     """Table 10: each classifier's best step and count of edges."""
     return _read("counts")

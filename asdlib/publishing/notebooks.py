@@ -2,7 +2,6 @@
 
 import re
 import sys
-from itertools import pairwise
 from pathlib import Path
 
 import jupytext
@@ -25,7 +24,7 @@ class ThisPython(AsyncKernelManager):
     @property
     def kernel_spec(self) -> KernelSpec:
         command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-        return KernelSpec(argv=[*command, "--log-level=ERROR"], language="python")
+        return KernelSpec(argv=[*command, "--log-level=CRITICAL"], language="python")
 
 
 def execute(source: Path, target: Path, parameters: dict[str, object], cwd: Path) -> None:
@@ -48,17 +47,21 @@ def execute(source: Path, target: Path, parameters: dict[str, object], cwd: Path
         raise AsdlibError(
             f"{source.name} failed in cell {error.exec_count}: {error.ename}: {error.evalue}"
         ) from error
-    _treat_alike(executed.cells)
+    _label_parameters(executed.cells)
     write_atomically(target, nbformat.writes(executed))
 
 
-def _treat_alike(cells: list[nbformat.NotebookNode]) -> None:
+def _label_parameters(cells: list[nbformat.NotebookNode]) -> None:
     """Injected parameters are shown or folded away together with the defaults they replace."""
-    for defaults, injected in pairwise(cells):
-        if "injected-parameters" in injected.metadata.get("tags", []):
-            injected.metadata["tags"] += [
-                tag for tag in defaults.metadata["tags"] if tag != "parameters"
-            ]
+    visibility = []
+    for cell in cells:
+        tags = cell.metadata.get("tags", [])
+        if "parameters" in tags:
+            visibility = [tag for tag in tags if tag != "parameters"]
+            cell.metadata["mystnb"] = {"code_prompt_show": "Show default parameters"}
+        elif "injected-parameters" in tags:
+            tags += visibility
+            cell.metadata["mystnb"] = {"code_prompt_show": "Show the parameters of this build"}
 
 
 def to_html(notebook: Path, template: Path) -> str:

@@ -11,7 +11,12 @@ from asdlib.files import write_atomically
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-DECIMALS = 6
+DIGITS = 6
+
+
+def to_csv(table: pd.DataFrame) -> str:
+    """A table as text, the same on every platform."""
+    return table.to_csv(index=False, float_format=f"%.{DIGITS}g", lineterminator="\n")
 
 
 class Record:
@@ -80,9 +85,7 @@ class Record:
         for name in previous["tables"].keys() - tables.keys():
             self.path(name).unlink(missing_ok=True)
         for name, table in tables.items():
-            write_atomically(
-                self.path(name), table.round(DECIMALS).to_csv(index=False, lineterminator="\n")
-            )
+            write_atomically(self.path(name), to_csv(table))
         self.experiments[experiment] = {
             **provenance,
             "tables": {name: self.checksum(name) for name in tables},

@@ -11,7 +11,7 @@ from asdlib.errors import InputError
 from asdlib.evaluation.metrics import COUNTS, RATES, with_rates
 from asdlib.experiments.catalogue import EXPERIMENTS
 from asdlib.record.compare import compare_table
-from asdlib.record.store import DECIMALS, Record
+from asdlib.record.store import DIGITS, Record
 from asdlib.sources import RECORD
 
 # These describe the data, so on data that is known to be different they are expected to differ.
@@ -70,7 +70,7 @@ def _check_rates(table: pd.DataFrame) -> Iterator[str]:
     if set(COUNTS) <= set(table):
         expected = with_rates(table)
         for rate in table.columns.intersection([*RATES, "balanced_accuracy"]):
-            same = np.isclose(table[rate], expected[rate], 0, 10.0**-DECIMALS, equal_nan=True)
+            same = np.isclose(table[rate], expected[rate], 0, 10.0**-DIGITS, equal_nan=True)
             for row in np.flatnonzero(~same):
                 yield (
                     f"line {row + 2}: {rate} is {table[rate][row]}, but its counts give"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from asdlib.files import write_atomically
-from asdlib.record.store import DECIMALS
+from asdlib.record.store import to_csv
 
 # The columns that can hold names from the user's files.
 TEXT_COLUMNS = [
@@ -29,9 +29,7 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
         for column in table.columns.intersection(TEXT_COLUMNS)
     }
     # The byte-order mark tells Excel that the file is UTF-8.
-    write_atomically(
-        path, table.assign(**guarded).round(DECIMALS).to_csv(index=False).encode("utf-8-sig")
-    )
+    write_atomically(path, to_csv(table.assign(**guarded)).encode("utf-8-sig"))
 
 
 def read_tables(folder: Path, names: list[str]) -> dict[str, pd.DataFrame]:
