@@ -11,7 +11,7 @@ SYMBOLS = ("circle", "square", "triangle-up", "diamond", "triangle-down")
 
 
 def interactive_sweeps(sweep: pd.DataFrame) -> str:
-    """Figure 2 with a switch between the protocols. Every hover gives the other protocol's figure too."""
+    """Figure 2 with a switch between the protocols. Every hover gives both protocols' values."""
     wide = sweep.pivot(index=["classifier", "n_features"], columns="protocol", values="accuracy")
     figure, protocols = go.Figure(), ("nested", "published")
     for protocol in protocols:
