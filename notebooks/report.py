@@ -53,7 +53,7 @@ for finding in prose.findings(tables):
 rates = [RATE, "accuracy", "sensitivity", "specificity", "auc"]
 performance = with_intervals(tables["performance"], "selection", rates)
 table(
-    performance.assign(edges=tables["performance"]["n_features"].to_numpy()),
+    performance.assign(edges=tables["performance"]["n_features"].to_numpy()).T,
     "Ten-fold results, with the median count of edges.",
 )
 
@@ -128,7 +128,7 @@ if "x" in regions:
     show(
         brain_views(shown, regions, cases["name"]),
         f"{which}, in the brain.",
-        "A larger node has more of these edges.",
+        "A larger node has more of these edges. The surface shows the cerebrum only.",
     )
 named = shown[["region_a", "region_b", "frequency", "effect_size"]]
 table(

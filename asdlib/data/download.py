@@ -7,7 +7,7 @@ from pathlib import Path
 from threading import Event
 
 import requests
-from tqdm.auto import tqdm
+from tqdm import tqdm
 from urllib3.exceptions import ProtocolError
 
 from asdlib.data.ledger import some_of

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import joblib
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from asdlib.data.cohort import Cohort
 from asdlib.evaluation.cluster import Cluster

@@ -8,14 +8,14 @@ from matplotlib.patches import Patch
 from pycirclize import Circos
 from pycirclize.track import Track
 
-from asdlib.figures.style import BLUE, GREY, PALETTE, VERMILION, WIDTH, styled
+from asdlib.figures.style import BLUE, GREY, PALE, PALETTE, VERMILION, WIDTH, YELLOW, styled
 
 MOST_LABELS = 120
 
 
 def lobe_colours(regions: pd.DataFrame) -> dict[str, str]:
     """A colour per lobe, avoiding the two that sign edges."""
-    colours = [colour for colour in PALETTE if colour not in (BLUE, VERMILION)]
+    colours = [colour for colour in PALETTE if colour not in (BLUE, VERMILION)] + [YELLOW, PALE]
     return (
         {lobe: colours[k % len(colours)] for k, lobe in enumerate(regions["lobe"].unique())}
         if "lobe" in regions

@@ -15,7 +15,7 @@ BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = (
     "#E69F00",
     "#56B4E9",
 )
-INK, GREY, PALE = "#222222", "#767676", "#DDDDDD"
+YELLOW, INK, GREY, PALE = "#F0E442", "#222222", "#767676", "#DDDDDD"
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, INK, GREY)
 MARKERS = "os^DvPXh"
 # These mean the same thing in every figure.

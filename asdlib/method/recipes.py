@@ -1,6 +1,7 @@
 """Training settings. Both recipes share one code path."""
 
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import Literal
 
 from asdlib.errors import InputError
@@ -8,12 +9,27 @@ from asdlib.errors import InputError
 
 @dataclass(frozen=True)
 class Schedule:
-    """How one network is trained."""
+    """How one network is trained.
+
+    A small cohort gets extra epochs, until there have been `min_steps`. An epoch's last batch
+    is passed over if it has fewer than `min_batch` subjects, unless it is the only one.
+    """
 
     optimizer: Literal["adadelta", "adam"]
     learning_rate: float
     epochs: int
     batch_size: int
+    min_steps: int = 0
+    min_batch: int = 1
+
+    def plan(self, n_subjects: int) -> tuple[int, int]:
+        """The number of epochs, and of subjects in each."""
+        left_over = n_subjects % self.batch_size
+        if n_subjects > self.batch_size and left_over < self.min_batch:
+            n_subjects -= left_over
+        return max(
+            self.epochs, ceil(self.min_steps / ceil(n_subjects / self.batch_size))
+        ), n_subjects
 
 
 @dataclass(frozen=True)
@@ -47,9 +63,11 @@ RECIPES = {
         student=Schedule("adadelta", 0.01, epochs=500, batch_size=16),
         penalty=0.03,
     ),
+    # The student needs several hundred steps to shed its random start, and Adam takes a full
+    # step even on a batch of one. Either fault alone turns the ranking into noise.
     "quick": Recipe(
-        teacher=Schedule("adam", 3e-4, epochs=40, batch_size=64),
-        student=Schedule("adam", 1e-3, epochs=100, batch_size=128),
+        teacher=Schedule("adam", 3e-4, epochs=40, batch_size=64, min_steps=200, min_batch=8),
+        student=Schedule("adam", 1e-3, epochs=100, batch_size=128, min_steps=700, min_batch=64),
         penalty=0.01,
     ),
 }
@@ -72,7 +90,7 @@ def resolve_recipe(
             raise InputError(f"Training needs at least 1 epoch, not {epochs}.")
         recipe = replace(
             recipe,
-            teacher=replace(recipe.teacher, epochs=epochs),
-            student=replace(recipe.student, epochs=epochs),
+            teacher=replace(recipe.teacher, epochs=epochs, min_steps=0),
+            student=replace(recipe.student, epochs=epochs, min_steps=0),
         )
     return recipe

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from math import ceil
 
 import joblib
@@ -19,6 +20,9 @@ from asdlib.method.recipes import Schedule
 
 ACTIVATIONS = {nn.Tanh: fused.TANH, nn.ReLU: fused.RELU}
 OPTIMIZERS = {"adadelta": fused.ADADELTA, "adam": fused.ADAM}
+# Adam on the penalty's kink now and then throws every weight off for a few epochs. A run that ends
+# with this many times its lowest loss goes back to the weights that it had then.
+BURST = 2
 INPUTS_PER_THREAD = 1000  # with fewer, a thread costs more than it saves
 _THREAD_POOLS = ThreadpoolController()  # finding the libraries takes milliseconds, so do it once
 
@@ -98,31 +102,35 @@ def train(
     # Writable and contiguous whatever came in, so that the kernel is compiled only once.
     X, targets = (np.require(array, np.float32, ["C", "W", "E"]) for array in (X, targets))
     widths = [layer.out_features for layer in layers]
-    history = []
+    n_epochs, n_used = schedule.plan(len(X))
+    run_epoch = partial(
+        fused.train_epoch,
+        X,
+        targets,
+        weights=weights,
+        biases=biases,
+        activations=np.array(activations),
+        softmax=softmax,
+        penalty=float(penalty),
+        optimizer=OPTIMIZERS[schedule.optimizer],
+        rate=float(schedule.learning_rate),
+        batch_size=schedule.batch_size,
+    )
+    states, history, lowest, kept = [*weights, *biases], [], np.inf, []
     numba.set_num_threads(_count_threads(X.shape[1]))
     with one_core():
-        for epoch in range(schedule.epochs):
+        for epoch in range(n_epochs):
             order, masks = draw_epoch(len(X), widths, dropouts, rng)
-            history.append(
-                fused.train_epoch(
-                    X,
-                    targets,
-                    order,
-                    List(masks),
-                    weights,
-                    biases,
-                    np.array(activations),
-                    softmax,
-                    float(penalty),
-                    OPTIMIZERS[schedule.optimizer],
-                    float(schedule.learning_rate),
-                    schedule.batch_size,
-                    epoch * ceil(len(X) / schedule.batch_size),
-                )
-            )
+            step = epoch * ceil(n_used / schedule.batch_size)
+            history.append(run_epoch(order[:n_used], List(masks), step=step))
+            if penalty and sum(history[-1]) < lowest:
+                lowest, kept = sum(history[-1]), [state[0].copy() for state in states]
+    if kept and not sum(history[-1]) <= BURST * lowest:
+        for state, values in zip(states, kept, strict=True):
+            state[0] = values
     for layer, weight, bias in zip(layers, weights, biases, strict=True):
         layer.load_state_dict({"weight": as_tensor(weight[0].T), "bias": as_tensor(bias[0, 0])})
-    epochs = pd.RangeIndex(1, schedule.epochs + 1, name="epoch")
+    epochs = pd.RangeIndex(1, n_epochs + 1, name="epoch")
     return pd.DataFrame(history, index=epochs, columns=["loss", "penalty"])
 
 

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import joblib
 import yaml
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from asdlib.data.abide import load_abide
 from asdlib.errors import AsdlibError, InputError

@@ -52,13 +52,17 @@ def findings(tables: dict[str, pd.DataFrame]) -> list[str]:
                 f" reaches {with_interval(site, RATE)}. The model may be recognising scanners"
                 " rather than groups."
             )
-        else:
-            said.append(f"Site alone, with no imaging, reaches {with_interval(site, RATE)}.")
+        elif above_chance:
+            said.append(
+                "Site alone, with no imaging, does not account for it:"
+                f" {with_interval(site, RATE)}."
+            )
     if "leave_site_out" in tables:
         together = pick(tables["leave_site_out"].tail(2), selection=METHOD, site=EVERY_SITE)
         if pd.notna(together[RATE]):
             said.append(
-                f"On sites that the model never saw, it reaches {with_interval(together, RATE)}."
+                "On sites that the model never saw, balanced accuracy is"
+                f" {with_interval(together, RATE)}."
             )
     return said
 
@@ -79,6 +83,8 @@ def methods(settings: dict, tables: dict[str, pd.DataFrame]) -> str:
     teacher, student = (
         f"{s['optimizer'].capitalize()}, learning rate {s['learning_rate']:g}, {s['epochs']}"
         f" epochs, batch {s['batch_size']}"
+        + f", continued to at least {s['min_steps']} steps"
+        * bool(s["min_steps"])
         for s in (recipe["teacher"], recipe["student"])
     )
     versions = ", ".join(f"{name} {version}" for name, version in settings["versions"].items())

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from asdlib.data.cohort import Cohort
 from asdlib.data.connectivity import to_edges
