@@ -71,6 +71,7 @@ FORMS = {
     ),
     "pandas, named": ("{}.csv", csv(index=True)),
     "pandas, numbered": ("{}.csv", csv(range(R), index=True)),
+    "time column": ("{}.csv", csv(range(R), index=True, index_label="TR")),
     "pandas, index only": ("{}.csv", csv(index=True, header=False)),
     "R": ("{}.txt", csv(index=True, index_label=False, sep=" ")),
     "named rows": ("{}.csv", lambda p, x: frame(x).T.to_csv(p)),

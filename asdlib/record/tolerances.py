@@ -31,10 +31,11 @@ def allowance(n_cells: int) -> float:
 def spread_of(table: pd.DataFrame, rate: str, tolerances: dict) -> pd.Series:
     """Each row's SD over seeds, times the square root of its sample size."""
     measured = tolerances["spread"][rate]
-    # Rivals and single sites were not measured, so they get the noisiest classifier's spread.
+    # Rivals, single sites and random edges were not measured, and get the largest spread.
     spread = pd.Series(max(measured.values()), table.index)
     if "classifier" in table and "site" not in table:
         spread = table["classifier"].map(measured).fillna(spread)
     for column in {"selection", "model"} & set(table):
+        spread = spread.mask(table[column] == "random edges", max(measured.values()))
         spread = spread.mask(table[column].str.match(DETERMINISTIC), DETERMINISTIC_SPREAD)
     return spread

@@ -104,10 +104,7 @@ def _read_delimited(path: Path) -> Grid:
         lines = lines[1:]
 
     header = None
-    if (
-        any(_number(cell) is None for cell in split(lines[0])[1:])
-        or len(split(lines[0])) == width - 1 > 1
-    ):
+    if _is_header(split(lines[0]), split(middle)):
         header, lines = split(lines[0]), lines[1:]
     elif comments and len(named := split(comments[-1].lstrip("# "))) == width:
         header = [cell.lstrip("# ") for cell in named]
@@ -118,6 +115,14 @@ def _read_delimited(path: Path) -> Grid:
 def _is_title(cells: list[str], width: int) -> bool:
     filled = [cell for cell in cells if cell.strip()]
     return (len(filled) < 2 or len(cells) not in (width, width - 1)) and _number(filled[0]) is None
+
+
+def _is_header(cells: list[str], typical: list[str]) -> bool:
+    """Words where the data has numbers, or one cell short, as R writes above row labels."""
+    first = int(_number(typical[0]) is None)  # pass over a column of row labels
+    return (
+        any(_number(cell) is None for cell in cells[first:]) or len(cells) == len(typical) - 1 > 1
+    )
 
 
 def _number(cell: str) -> float | None:

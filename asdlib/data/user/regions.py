@@ -104,7 +104,7 @@ def describe_regions(
             f"{source} lists {len(given)} regions, and the files have {size}. Give --regions one"
             " row per region, in order."
         )
-    if order and not all(re.search(r"\d$", name) for name in order):
+    if order and len({name.rstrip("0123456789") for name in order}) > 1:  # named, not just numbered
         unknown = [name for name in order if name not in set(given["name"])]
         raise InputError(
             f"{source} does not list the files' regions {some_of(unknown)}. Use the same names in"
