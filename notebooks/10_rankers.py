@@ -106,17 +106,13 @@ table(
 )
 
 # %% tags=["remove-input"]
-clear = tests[tests["p_holm"] < 0.05]
-beaten, better = (
-    ", ".join(clear.index[side]) or "none"
-    for side in (clear["difference"] < 0, clear["difference"] > 0)
-)
 informed = tests.drop("random edges")["difference"]
 say(f"""
     The teacher-student ranking scores {final.loc[METHOD, "accuracy"]:.3f}. The informed alternatives lie between
-    {informed.min():+.3f} and {informed.max():+.3f} of that. Those that it clearly beats: {beaten}. Those that clearly
-    beat it: {better}. An absent difference is not proof of equality, but nothing here repays the extra
-    cost of training two networks.
+    {informed.min():+.3f} and {informed.max():+.3f} of that, and even random edges are only
+    {-tests.loc["random edges", "difference"]:.3f} behind, which suggests a weak signal spread over many edges. After adjustment,
+    {(tests["p_holm"] < 0.05).sum()} of the {len(tests)} differences have p below 0.05. That is not proof of equality, but nothing here
+    repays the cost of training two networks.
 """)
 
 # %% [markdown]
