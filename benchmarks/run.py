@@ -54,10 +54,9 @@ def training(options: argparse.Namespace) -> None:
     with TemporaryDirectory() as folder:
         problem = Path(folder) / "problem.npz"
         np.savez(problem, X=cohort.X, y=cohort.y, recipe=json.dumps(asdict(recipe)))
-        report("paper fit against torch", ours, float(in_python(HERE / "plain_torch.py", problem)))
-        if options.keras_python:
-            seconds = in_python(HERE / "plain_keras.py", problem, python=options.keras_python)
-            report("paper fit against Keras with XLA", ours, float(seconds))
+        script = HERE / ("plain_keras.py" if options.keras_python else "plain_torch.py")
+        seconds = in_python(script, problem, python=options.keras_python or sys.executable)
+        report(f"paper fit against {script.name}", ours, float(seconds))
     with threadpool_limits(1):
         quick, _ = timed(lambda: asdlib.TeacherStudentSelector().fit(cohort.X, cohort.y))
     print(f"quick fit on one core: {quick:.1f} s")
@@ -126,7 +125,9 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, required=True, help="a folder that holds ABIDE")
     parser.add_argument("--only", action="append", choices=parts)
     parser.add_argument("--epochs", type=int, help="shorten the paper recipe")
-    parser.add_argument("--keras-python", help="the Python of an environment with Keras")
+    parser.add_argument(
+        "--keras-python", help="compare with Keras, run by this Python, in place of torch"
+    )
     chosen = parser.parse_args()
     for part_name in chosen.only or parts:
         parts[part_name](chosen)

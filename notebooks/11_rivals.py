@@ -72,7 +72,7 @@ show(
         "protocol",
     ),
     "Table 11's methods: as printed in the paper, and as run here on AAL-90 (recorded).",
-    "Compare the circles. On the same held-out people, the paper's method has no lead.",
+    "Compare the circles. On the same held-out people, the paper's method has no lead, and the intervals overlap.",
 )
 run_here = rows[rows["protocol"] == "nested"].set_index("model")[quoted.columns]
 table(

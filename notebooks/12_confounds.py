@@ -90,7 +90,7 @@ leaky, honest = (
 )
 say(f"""
     Always answering "control" scores {majority:.2f}. The best of these, {best["model"]}, scores {best["accuracy"]:.2f}, with
-    an AUC of {best["auc"]:.2f} against the method's {mixed["auc"]:.2f}. So they carry some information, but less
+    an AUC of {best["auc"]:.2f} against the method's {mixed["auc"]:.2f}. So confounds carry some information, but less
     than the edges do.
 """)
 

@@ -47,7 +47,7 @@ recurrence = recorded["recurrence"]
 show(
     chance.recurrence(recurrence),
     "Edges that recur among the ten folds of one cross-validation (recorded).",
-    "Only the gap between the blue line and the grey band is evidence of signal.",
+    "The blue line would have to rise above the grey band to be evidence of signal. It hardly does.",
 )
 
 # %% tags=["remove-input"]
@@ -61,12 +61,14 @@ halves = (
 ours = halves.loc["teacher-student"]
 say(f"""
     With real labels, {real.mean():.0f} edges on average recur in at least 8 of 10 folds. With shuffled labels,
-    {shuffled.mean():.0f} do (range {shuffled.min()} to {shuffled.max()}). **Recurring across folds is therefore weak evidence
-    for any one edge.**
+    {shuffled.mean():.0f} do (range {shuffled.min()} to {shuffled.max()}). **Noise recurs across folds about as often as the real
+    selection does.**
 
     A stricter test splits the cohort into halves with nobody in common. Their top {ours["top"]:.0f} edges share
     {ours["edges"]:.0f} on average, where random lists would share {ours["expected"]:.0f}. The F-test's lists share
-    {halves.loc["F-test", "edges"]:.0f}.
+    {halves.loc["F-test", "edges"]:.0f}. So some edges do differ between the groups in a repeatable way, but this ranking is a poor way
+    to find them: it prefers edges that add something new to those already chosen, and which those are depends on
+    the sample. **No single edge in the paper's kind of list should be believed without another cohort.**
 """)
 
 # %% [markdown]

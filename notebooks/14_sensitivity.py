@@ -90,7 +90,7 @@ say(f"""
 
 # %% tags=["remove-input"]
 say(f"""
-    Averaging the ranks of all the variants within each training fold removes much of the noise of a single
+    Averaging the ranks of all the variants within each training fold smooths out the noise of a single
     fit, and leaks nothing. With LR at {HEADLINE_COUNT} edges it gives {with_interval(consensus)}.
 
     We can also cheat in the method's favour, and take the best of all {len(honest)} nested combinations of variant,
@@ -102,8 +102,9 @@ say(f"""
 # %% [markdown]
 # ## The choices behind the headline
 #
-# The `paper` recipe's penalty and scaling were picked from these four by their `published` accuracy.
-# Only the chosen one was also run under `nested` with that slow recipe.
+# The `paper` recipe's penalty and scaling were picked from these four by their `published` accuracy,
+# in a pilot run, so the chosen one need not come first here. Only it was also run under `nested`
+# with that slow recipe.
 
 # %% tags=["hide-input"]
 tried = with_intervals(

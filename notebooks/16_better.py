@@ -133,7 +133,7 @@ model.choice_, round(model.score(X_new, y_new), 2)
 show(
     accuracy.forest(family(TANGENT), "model", "scheme"),
     "The tangent ensemble and its candidates on CC200 (recorded).",
-    "The tangent space adds to plain correlations, and little is lost on a new site.",
+    "The tangent space adds a few points to plain correlations, and less on a new site. Blending adds nothing.",
 )
 chosen = models[models["model"].isin([END_TO_END, RIDGE, TANGENT])]
 table(

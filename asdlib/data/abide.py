@@ -126,7 +126,7 @@ def _read_edges(
 
     jobs = min(joblib.cpu_count(), 1 + len(paths) // FILES_PER_PROCESS)
     with joblib.parallel_config("loky", inner_max_num_threads=1):
-        summaries = joblib.Parallel(jobs, batch_size=16)(
+        summaries = joblib.Parallel(jobs, batch_size=16, max_nbytes=None)(
             joblib.delayed(summarise_series)(path, parse, n_regions)
             for path, parse in zip(paths, parsers, strict=True)
         )
