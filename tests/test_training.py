@@ -1,5 +1,8 @@
 """The compiled loop against plain torch, and the student against a known solution."""
 
+import os
+import subprocess
+import sys
 from copy import deepcopy
 from dataclasses import replace
 
@@ -155,3 +158,13 @@ def test_a_run_that_ends_in_a_burst_goes_back_to_its_best_weights(monkeypatch):
     network = nn.Sequential(dense(2, 1, rng))
     train(network, np.ones((4, 2)), np.ones((4, 1)), Schedule("adam", 1, 4, 4), rng, penalty=1)
     assert network[0].weight.tolist() == [[1, 1]]
+
+
+def test_a_first_run_equals_one_from_the_compiled_cache(tmp_path):
+    code = (
+        "import asdlib; c = asdlib.simulate_cohort(90, 16); "
+        "print(asdlib.TeacherStudentSelector().fit(c.X, c.y).scores_.tolist())"
+    )
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (subprocess.check_output([sys.executable, "-c", code], env=env) for _ in "12")
+    assert first == second

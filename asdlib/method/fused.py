@@ -17,10 +17,24 @@ Rule = tuple[int, float, int]  # optimiser, learning rate, step number
 
 # Under TBB, BLAS starts threads of its own inside ours: slower, and not repeatable.
 config.THREADING_LAYER_PRIORITY = ["omp", "workqueue", "tbb"]  # type: ignore[attr-defined]
-# Without "nnan" and "ninf", so that a diverged loss stays visible.
-FAST_MATH = {"reassoc", "contract", "arcp", "afn", "nsz"}
-compiled = njit(cache=True, error_model="numpy", fastmath=FAST_MATH)
-threaded = njit(cache=True, error_model="numpy", fastmath=FAST_MATH, parallel=True)
+# No fastmath: with it, freshly compiled and cached code round differently, and so rank differently.
+compiled = njit(cache=True, error_model="numpy")
+threaded = njit(cache=True, error_model="numpy", parallel=True)
+
+
+@compiled
+def _sum_of_squares(values: np.ndarray) -> np.float32:
+    """In four running sums, which the processor can overlap."""
+    a = b = c = d = float32(0)
+    whole = len(values) // 4
+    for k in range(whole):
+        a += values[4 * k] * values[4 * k]
+        b += values[4 * k + 1] * values[4 * k + 1]
+        c += values[4 * k + 2] * values[4 * k + 2]
+        d += values[4 * k + 3] * values[4 * k + 3]
+    for value in values[4 * whole :]:
+        a += value * value
+    return (a + b) + (c + d)
 
 
 @compiled
@@ -28,14 +42,13 @@ def _penalise(weights: np.ndarray, gradient: np.ndarray, penalty: float) -> floa
     """Add the gradient of penalty x the sum of row norms, and return that sum's value."""
     total = 0.0
     for row in range(len(weights)):
-        values, slope, squares = weights[row], gradient[row], float32(0)
-        for j in range(len(values)):
-            squares += values[j] * values[j]
-        if squares > 0:
-            norm = np.sqrt(squares)
+        values, slope = weights[row], gradient[row]
+        norm = np.sqrt(_sum_of_squares(values))
+        if norm > 0:
             total += norm
+            shrink = float32(penalty) / norm
             for j in range(len(values)):
-                slope[j] += float32(penalty) / norm * values[j]
+                slope[j] += shrink * values[j]
     return penalty * total
 
 
