@@ -47,7 +47,8 @@ show(
     headline_figure(recorded),
     "Accuracy of logistic regression on ABIDE against the number of connections (edges) kept.",
     "Lines use the real diagnoses, and bands hold 95% of runs on shuffled ones. "
-    "A line shows real signal only by as much as it rises above its own band.",
+    "Real signal is the height of a line above its own band, not above 0.5. The bands were "
+    "trained with a faster recipe, so that comparison is approximate.",
 )
 n_subjects = recorded.entry("tables")["data"]["aal"]["n_subjects"]
 

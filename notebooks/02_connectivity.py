@@ -52,9 +52,8 @@ cohort = live_cohort(data)
 # %%
 subject = 0
 if data:
-    series = load_series(data, cohort.ids[subject], cohort.sites[subject])[
-        :, :90
-    ]
+    series = load_series(data, cohort.ids[subject], cohort.sites[subject])
+    series = series[:, :90]  # the file also has the cerebellum
 else:
     series = simulate_series(effect=WEAK_EFFECT).series[subject]
 
@@ -76,7 +75,8 @@ show(
 
 # %%
 upper = np.triu_indices(series.shape[1], k=1)
-np.nanmax(np.abs(np.corrcoef(series.T)[upper] - cohort.X[subject]))
+difference = np.corrcoef(series.T)[upper] - cohort.X[subject]
+print(f"Largest difference: {np.nanmax(np.abs(difference)):.0e}")
 
 # %% [markdown]
 # `cohort.edges` names each column. A region that lay outside the scan has a constant signal and no

@@ -61,7 +61,7 @@ show(
 # [our reconstruction](../book/reconstruction.md).
 #
 # A *recipe* is a set of training settings. `paper` follows the paper. `quick` takes seconds, and
-# [gives much the same results](09_leakage.py). We hold a fifth of the subjects back, to see later
+# [gives similar accuracies](09_leakage.py). We hold a fifth of the subjects back, to see later
 # what the teacher makes of strangers.
 
 # %%

@@ -59,7 +59,8 @@ model = asdlib.ThreeStageClassifier(
     classifier="LR", recipe=recipe, random_state=0
 )
 folds = StratifiedKFold(3, shuffle=True, random_state=0)
-cross_val_score(model, cohort.X, cohort.y, cv=folds).round(2)
+scores = cross_val_score(model, cohort.X, cohort.y, cv=folds)
+print(f"Nested accuracy: {scores.mean():.2f}")
 
 # %% [markdown]
 # ## Table 11

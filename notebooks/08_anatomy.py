@@ -89,7 +89,7 @@ counts = recorded["anatomy"]
 show(
     chance.counts(counts, ["interlobe"]),
     "Figure 4. Interlobe edges that touch each lobe (recorded).",
-    "The frontal lobe leads, as in the paper, and it leads among random edges too.",
+    "The frontal lobe leads, and it leads among random edges too.",
 )
 
 # %% [markdown]

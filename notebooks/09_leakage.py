@@ -68,7 +68,8 @@ X, y = rng.standard_normal((300, 2000)), np.arange(300) % 2
 
 selector = asdlib.TeacherStudentSelector(k=100, recipe=recipe)
 chosen_on_everyone = selector.fit_transform(X, y)
-cross_val_score(make_classifier("LR"), chosen_on_everyone, y).mean().round(2)
+scores = cross_val_score(make_classifier("LR"), chosen_on_everyone, y)
+print(f"Accuracy on noise: {scores.mean():.2f}")
 
 # %% [markdown]
 # Among thousands of features, some match the labels by luck, and the selector finds them. That luck
@@ -77,7 +78,7 @@ cross_val_score(make_classifier("LR"), chosen_on_everyone, y).mean().round(2)
 
 # %%
 pipeline = make_pipeline(selector, make_classifier("LR"))
-cross_val_score(pipeline, X, y).mean().round(2)
+print(f"Accuracy on noise: {cross_val_score(pipeline, X, y).mean():.2f}")
 
 # %% [markdown]
 # ## The quick recipe tracks the paper's
@@ -111,7 +112,9 @@ tracking = pd.concat(
         ).T,
     }
 ).dropna(axis=1)
-table(tracking, "LR's accuracy by count of edges under each recipe (recorded).")
+table(
+    tracking.T, "LR's accuracy by count of edges under each recipe (recorded)."
+)
 
 # %% tags=["remove-input"]
 overlap = recorded["seed_overlap"]
@@ -122,9 +125,10 @@ at_headline = (
     .groupby("recipe", sort=False)["accuracy"]
     .agg(["min", "max"])
 )
-gap = (tracking.iloc[0] - tracking.iloc[1]).abs().max()
+gaps = tracking.groupby(level=0, sort=False).diff().abs().max(axis=1).dropna()
 say(f"""
-    Under `published` the two recipes' means differ by at most {gap:.2f}. At {HEADLINE_COUNT} edges, single seeds of the
+    The two recipes differ by at most {gaps.iloc[0]:.2f} under `published` and {gaps.iloc[1]:.2f} under `nested`.
+    At {HEADLINE_COUNT} edges, single `published` seeds of the
     {at_headline.index[0]} run from {at_headline.iloc[0, 0]:.2f} to {at_headline.iloc[0, 1]:.2f}. The recipes agree less on which edges to keep: they share {across:.0f}
     of the top {overlap["top"][0]}, where two seeds of the first share {shared["main", "main"]:.0f}.
 """)
@@ -140,7 +144,8 @@ say(f"""
 show(
     headline_figure(recorded),
     "Figure 2 for LR, with the middle 95% of shuffled-label runs as bands (recorded).",
-    "With nothing to find, published still traces the rise and fall of the paper's curve. Nested stays at chance.",
+    "With nothing to find, published still traces the rise and fall of the paper's curve. Nested stays at chance. "
+    "The lines use the paper recipe and the bands the quick one; the test below compares like with like.",
 )
 
 # %% tags=["remove-input"]

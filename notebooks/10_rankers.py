@@ -61,7 +61,8 @@ cohort = live_cohort(data)
 # %%
 baseline = make_pipeline(SelectKBest(k=256), make_classifier("LR"))
 folds = StratifiedKFold(10, shuffle=True, random_state=0)
-cross_val_score(baseline, cohort.X, cohort.y, cv=folds).mean().round(2)
+scores = cross_val_score(baseline, cohort.X, cohort.y, cv=folds)
+print(f"Nested accuracy: {scores.mean():.2f}")
 
 # %% tags=["hide-input"]
 rankers = recorded["rankers"]

@@ -141,7 +141,7 @@ table(
 )
 
 # %% [markdown]
-# "Best of five" picks a classifier per site after seeing the scores, which is itself a small leak. Most
+# "Best of five" picks a classifier per site after seeing the scores, which is itself a leak. Most
 # of these wins and losses are well inside [the sites' intervals](07_sites.py).
 
 # %% [markdown]

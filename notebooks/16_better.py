@@ -161,6 +161,10 @@ say(f"""
     One caution. The tangent space, and the 30% shrinkage, were already known to do well on ABIDE when we drew
     up the list, so only a new cohort can confirm these figures. And a model that is wrong for
     {1 - mixed["accuracy"]:.0%} of people is evidence of a group difference, not a test for autism.
+
+    **What to use.** For accuracy, a ridge classifier on every edge, in tangent space. For a list of edges to
+    follow up, the F-test, whose lists [repeat across independent samples](13_stability.py) far better than the
+    student's.
 """)
 
 # %% [markdown]

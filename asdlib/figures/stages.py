@@ -76,7 +76,7 @@ def codes(parts: dict[str, tuple[np.ndarray, np.ndarray]], group_names: tuple[st
                 label=name,
                 **look(name, label),
             )
-        axes.set(title=title, xlabel="code unit 1")
+        axes.set(title=title, xlabel="code unit 1", xticks=[-1, 0, 1], yticks=[-1, 0, 1])
     every[0].set_ylabel("code unit 2")
     legend_below(figure, every[0])
     return figure

@@ -70,7 +70,7 @@ def table(rows: pd.DataFrame, caption: str, decimals: int = 2) -> None:
     flat = rows.rename_axis(columns=[None] * rows.columns.nlevels).rename_axis(
         index=[None] * rows.index.nlevels
     )
-    wordy = any(isinstance(cell, str) and len(cell) > 24 for cell in flat.to_numpy().ravel())
+    wordy = any(isinstance(cell, str) and len(cell) > 28 for cell in flat.to_numpy().ravel())
     body = flat.to_html(
         index=labelled,
         na_rep="–",

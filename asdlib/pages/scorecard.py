@@ -184,13 +184,13 @@ def _anatomy(recorded: Results) -> list[Claim]:
         recorded["anatomy"].query(f"kind == '{kind}'").set_index("category")
         for kind in ("interlobe", "hemisphere")
     )
-    leading, expected = (lobes[column].nlargest(2).index for column in ("edges", "expected"))
+    leading, largest = lobes["edges"].nlargest(2).index, lobes["expected"].idxmax()
     between = sides.loc["between"]
     return [
         (
             "Frontal and parietal lobes lead among interlobe edges (Figure 4)",
             set(leading) == {"frontal", "parietal"},
-            f"Ours are {' and '.join(leading)}. Random edges give {' and '.join(expected)}.",
+            f"Ours are {' and '.join(leading)}. The {largest} lobe leads by chance too.",
         ),
         (
             "More edges cross the hemispheres than stay in either (Figure 6)",
