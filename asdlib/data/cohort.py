@@ -49,7 +49,7 @@ class Cohort:
 
     @property
     def edges(self) -> pd.DataFrame:
-        """One row per column of `X`: the two regions by position (`i`, `j`) and by name."""
+        """One row per column of `X`, with its two regions by position (`i`, `j`) and by name."""
         return edge_table(self.regions)
 
     @property

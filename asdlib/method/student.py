@@ -32,7 +32,7 @@ class Student:
 
     @property
     def scores(self) -> np.ndarray:
-        """Each edge's squared weight norm: the diagonal of W Wᵀ in the paper's Algorithm 1."""
+        """Each edge's squared weight norm, the diagonal of W Wᵀ in the paper's Algorithm 1."""
         return np.square(self.weights, dtype=np.float64).sum(axis=1)
 
 
