@@ -35,6 +35,9 @@ def spread_of(table: pd.DataFrame, rate: str, tolerances: dict) -> pd.Series:
     spread = pd.Series(max(measured.values()), table.index)
     if "classifier" in table and "site" not in table:
         spread = table["classifier"].map(measured).fillna(spread)
+    elif "classifier" in table:
+        # LD breaks down where the chosen count happens to be near a site's training size.
+        spread = spread.mask(table["classifier"] == "LD", 2 * spread)
     for column in {"selection", "model"} & set(table):
         spread = spread.mask(table[column] == "random edges", max(measured.values()))
         spread = spread.mask(table[column].str.match(DETERMINISTIC), DETERMINISTIC_SPREAD)
