@@ -8,6 +8,7 @@ import shutil
 import socket
 import subprocess
 import time
+from contextlib import suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler
 from urllib.parse import unquote, urldefrag
@@ -194,9 +195,16 @@ def test_a_chapter_opens_as_a_notebook_and_runs_in_jupyterlab(page, lab):
     expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_visible(
         timeout=90_000
     )
-    page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
-    expect(page.locator(".jp-OutputArea-output", has_text="Training seed")).to_be_visible(
-        timeout=180_000
-    )
+    page.wait_for_timeout(3000)
+    last_output = page.locator(".jp-OutputArea-output", has_text="Training seed")
+    # Lab sometimes drops a run that starts while its kernel is still connecting.
+    for _ in range(4):
+        page.get_by_role("menuitem", name="Run", exact=True).click()
+        page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+        with suppress(AssertionError):
+            expect(last_output).to_be_visible(timeout=60_000)
+            break
+        page.reload()
+        page.wait_for_timeout(10_000)
+    expect(last_output).to_be_visible()
     assert page.locator(".jp-OutputArea-output img").count() == 4
