@@ -12,8 +12,10 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Event, Thread
 
 import numpy as np
+import psutil
 from nilearn.connectome import ConnectivityMeasure
 from nilearn.datasets import fetch_abide_pcp
 from sklearn.linear_model import RidgeCV
@@ -34,6 +36,21 @@ def timed(work: Callable[[], object]) -> tuple[float, object]:
     start = time.perf_counter()
     result = work()
     return time.perf_counter() - start, result
+
+
+def watched(work: Callable[[], object]) -> tuple[float, object, float]:
+    """`timed`, and the most memory that the work added to this process, in GB."""
+    process, done = psutil.Process(), Event()
+    sizes = [process.memory_info().rss]
+
+    def watch() -> None:
+        while not done.wait(0.02):
+            sizes.append(process.memory_info().rss)
+
+    Thread(target=watch, daemon=True).start()
+    seconds, result = timed(work)
+    done.set()
+    return seconds, result, (max(sizes) - sizes[0]) / 1e9
 
 
 def report(name: str, ours: float, ordinary: float, note: str = "") -> None:
@@ -152,11 +169,15 @@ def verdict(options: argparse.Namespace) -> None:
         folds = asdlib.Folds().split(cohort)
         model, some = asdlib.TangentClassifier(), folds[: options.folds]
         with threadpool_limits(1):
-            ours, result = timed(
+            ours, result, our_memory = watched(
                 partial(asdlib.evaluate, model, cohort, permutations=999, progress=False)
             )
-            ordinary, aucs = timed(partial(ordinary_verdict, series, cohort.y, some))
+            if not some:
+                print(f"verdict, {name}: asdlib {ours:.2f} s and {our_memory:.2f} GB.", flush=True)
+                continue
+            ordinary, aucs, memory = watched(partial(ordinary_verdict, series, cohort.y, some))
         note = f"AUC {result.tally()['auc'][: len(some)].mean():.3f} and {np.mean(aucs):.3f}."
+        note += f" Memory {our_memory:.2f} and {memory:.2f} GB."
         report(f"verdict, {name}", ours, ordinary * len(folds) / len(some), note)
 
 
@@ -191,7 +212,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "--cohorts", nargs="+", default=["aal116", "aal", "cc200"], help="or SUBJECTSxREGIONS"
     )
-    parser.add_argument("--folds", type=int, default=1, help="of the ordinary verdict's ten")
+    parser.add_argument("--folds", type=int, default=1, help="of the ordinary ten; 0 skips it")
     chosen = parser.parse_args()
     for part_name in chosen.only or parts:
         parts[part_name](chosen)

@@ -10,15 +10,19 @@ import torch
 from nilearn.connectome import sym_matrix_to_vec
 from scipy import stats
 from sklearn.linear_model import RidgeClassifier
+from sklearn.model_selection import GroupShuffleSplit, cross_val_predict
 
 import asdlib
 from asdlib import TangentClassifier, evaluate
 from asdlib.data.connectivity import to_edges
 from asdlib.data.simulation import planted_edges
 from asdlib.evaluation.confounds import CovariateClassifier, design_matrix
+from asdlib.evaluation.folds import make_folds
 from asdlib.evaluation.permutations import Null
-from asdlib.models.ridge import ALPHAS, fit_ridge
-from asdlib.models.tangent import logarithm
+from asdlib.evaluation.ridges import make_batches
+from asdlib.evaluation.runner import Defaults, computing
+from asdlib.models.ridge import ALPHAS, Ridge, penalised_inverses
+from asdlib.models.tangent_space import Space, logarithm
 from asdlib.sources import ROOT
 
 STUDY = run_path(str(ROOT / "benchmarks/calibration.py"))
@@ -75,29 +79,129 @@ def test_the_fast_test_gives_the_models_own_predictions(small):
     assert tested.summary()["p_value"].item() == 0.001
 
 
-def test_each_target_gets_the_ridge_that_plain_refitting_would_pick():
-    rng = np.random.default_rng(0)
-    X, free = rng.standard_normal((24, 9)) / 3, np.c_[np.ones(24), rng.standard_normal(24)]
-    targets = X[:, :1] * [0, 3, 30] + rng.standard_normal((24, 3))
-    families = np.arange(24) // 2 * (np.arange(24) > 5)
+def primal_weights(X, free, target, alpha):
     both = np.c_[X, free]
+    penalty = np.diag([alpha] * X.shape[1] + [0] * free.shape[1])
+    return np.linalg.lstsq(both.T @ both + penalty, both.T @ target)[0]
 
-    def weights(rows, alpha, target):
-        penalty = np.diag([alpha] * 9 + [0, 0])
-        return np.linalg.solve(both[rows].T @ both[rows] + penalty, both[rows].T @ target[rows])
 
-    dual, alphas, _ = fit_ridge(X @ X.T, targets, free, families)
-    assert len(set(alphas)) > 1
-    for k, target in enumerate(targets.T):
-        left_out = {
-            alpha: target
-            - [both[i] @ weights(families != families[i], alpha, target) for i in range(24)]
-            for alpha in ALPHAS
-        }
-        assert alphas[k] == min(left_out, key=lambda alpha: np.square(left_out[alpha]).sum())
-        residuals = fit_ridge(X @ X.T, np.roll(targets, -k, 1), free, families)[2]
-        np.testing.assert_allclose(residuals, left_out[alphas[k]], atol=1e-3)
-        np.testing.assert_allclose(X.T @ dual[:, k], weights(slice(None), alphas[k], target)[:9])
+def primal_scores(X, free, train, test, target, alpha):
+    """By the textbook: regress `free` out of the features, within the training rows."""
+    left = X - free @ np.linalg.lstsq(free[train], X[train])[0]
+    return left[test] @ primal_weights(X[train], free[train], target, alpha)[: X.shape[1]]
+
+
+@pytest.mark.parametrize("n_features", [9, 40])
+def test_a_ridge_on_part_of_a_kernel_is_the_one_that_plain_refitting_would_pick(n_features):
+    rng, picked = np.random.default_rng(0), set()
+    X = rng.standard_normal((30, n_features)) / n_features**0.5
+    free = np.c_[np.ones(30), rng.standard_normal(30)]
+    train, test = np.arange(6, 30), np.array([4, 0, 2])
+    families, both = np.arange(24) // 2 * (np.arange(24) > 5), np.c_[X, free][train]
+    for y in (X[train, :1] * [0, 6, 300] + rng.standard_normal((24, 3))).T > 0:
+        ridge = Ridge(train, test, y.astype(int), free, families)
+        left_out = {}
+        for alpha, inverse in penalised_inverses(X, ALPHAS):
+            ridge.offer(alpha, inverse)
+            others = families != families[:, None]
+            fits = [primal_weights(X[train[k]], free[train[k]], y[k], alpha) for k in others]
+            left_out[alpha] = y - (both * fits).sum(axis=1)
+            expected = primal_scores(X, free, train, test, y, alpha)
+            np.testing.assert_allclose(ridge.refit(inverse, y[:, None])[:, 0], expected)
+        assert ridge.alpha == min(left_out, key=lambda alpha: np.square(left_out[alpha]).sum())
+        np.testing.assert_allclose(ridge.residuals, left_out[ridge.alpha], atol=1e-3)
+        np.testing.assert_allclose(
+            ridge.scores, primal_scores(X, free, train, test, y, ridge.alpha)
+        )
+        picked.add(ridge.alpha)
+    assert len(picked) > 1
+
+
+def references(cv, cohort):
+    folds = make_folds(cv, cohort)
+    batches = make_batches(folds, len(cohort.y), None, None)
+    return [(fold, batch.reference) for fold, batch in zip(folds, batches, strict=True)]
+
+
+@pytest.mark.parametrize("space", ["tangent", "edges"])
+@pytest.mark.parametrize(
+    ("cv", "n", "n_shared"),
+    [
+        (asdlib.Folds(10), 180, 2),
+        (asdlib.Folds(5, repeats=2), 180, 4),
+        ("site", 180, 2),
+        (GroupShuffleSplit(2, train_size=0.5, test_size=0.1, random_state=0), 180, 1),
+        ([(np.arange(90) // 2, np.arange(40, 60)), (np.arange(60), np.arange(60, 90))], 180, 0),
+        (asdlib.Folds(10), 40, 0),
+        (asdlib.Folds(10), 1500, 2),
+    ],
+    ids=["ten", "repeats", "sites", "shuffled", "bootstrap", "few", "many"],
+)
+def test_each_fold_is_a_fit_on_its_training_rows_and_its_reference(space, cv, n, n_shared):
+    cohort = simulate("family", 1 / 2, 0, effect=0.4, n=n)
+    found = evaluate(TangentClassifier(space), cohort, cv=cv).predictions
+    folds = references(cv, cohort)
+    assert len({tuple(rows) for _, rows in folds if rows is not None}) == n_shared
+    for fold, reference in folds[:1] + folds[-1:]:
+        known = None if reference is None else np.isin(fold.train, reference)
+        model = TangentClassifier(space).fit(
+            cohort.X[fold.train], cohort.y[fold.train], cohort.families[fold.train], known
+        )
+        scores = found.query("repeat == @fold.repeat and fold == @fold.number")["score"]
+        expected = model.decision_function(cohort.X[np.sort(fold.test)])
+        np.testing.assert_allclose(scores, expected, atol=1e-5)
+
+
+def test_sharing_a_reference_barely_changes_the_scores():
+    cohort, model = asdlib.simulate_cohort(200, 30, effect=0.08), TangentClassifier()
+    splits = [fold[:2] for fold in asdlib.Folds().split(cohort)]
+    apart = cross_val_predict(model, cohort.X, cohort.y, cv=splits, method="decision_function")
+    assert np.corrcoef(evaluate(model, cohort).predictions["score"], apart)[0, 1] > 0.99
+
+
+def test_nothing_of_a_test_subject_reaches_the_others_in_the_fold():
+    cohort = simulate("all", 1 / 2, 0, effect=0.4)
+    folds = asdlib.Folds().split(cohort)
+    changed, kept = np.array_split(folds[0].test, 2)
+    X, y = cohort.X.copy(), cohort.y.copy()
+    X[changed], y[changed] = 0.9, 1 - y[changed]
+    before, after = (
+        evaluate(TangentClassifier(), each, cv=folds, covariates="age").predictions["score"]
+        for each in (cohort, replace(cohort, X=X, y=y))
+    )
+    np.testing.assert_allclose(before[kept], after[kept], atol=1e-5)
+    assert (before - after)[folds[1].test].abs().max() > 0.01  # where they are learned from
+
+
+def test_the_verdict_is_a_refit_on_each_permutation():
+    cohort = simulate("all", 1 / 2, 0, effect=0.4)
+    null = Null(cohort, ["age"], 0)
+    targets, scores = null.residuals(5), np.empty((180, 6))
+    for (train, test, *_), reference in references(asdlib.Folds(), cohort):
+        X = Space("tangent").fit_transform(cohort.X, reference).astype(float)
+        found = primal_scores(X, null.design, train, test, targets[train], alpha=10)
+        scores[test] = found / np.sqrt(np.square(found).mean(axis=0))
+    expected = (scores * targets).mean(axis=0) / targets.std(axis=0)
+    result = evaluate({"ridge": TangentClassifier()}, cohort, covariates="age", permutations=5)
+    np.testing.assert_allclose(result.partial_correlations["ridge"], expected, atol=1e-4)
+
+
+def test_a_sample_of_folds_keeps_their_reference(small):
+    whole = evaluate(TangentClassifier(), small).predictions
+    with computing(Defaults(sample=True), jobs=1):
+        sample = evaluate(TangentClassifier(), small).predictions
+    assert sample["score"].tolist() == whole.query("fold < 2")["score"].tolist()
+
+
+def test_a_sample_of_many_subjects_picks_about_the_penalty_that_all_would(monkeypatch):
+    cohorts = [simulate("nothing", 1 / 2, 0, effect, n=1600) for effect in (0, 1)]
+
+    def steps():
+        return np.array([ALPHAS.index(TangentClassifier().fit(c.X, c.y).alpha_) for c in cohorts])
+
+    sampled = steps()
+    monkeypatch.setattr("asdlib.models.ridge.MOST_SEARCHED", 1600)
+    assert np.abs(sampled - steps()).max() <= 1 and np.ptp(sampled) >= 2
 
 
 def test_the_logarithm_agrees_with_that_of_the_eigenvalues():

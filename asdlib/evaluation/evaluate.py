@@ -19,6 +19,7 @@ from asdlib.evaluation.jobs import Job, rank_and_choose, score, share_first_step
 from asdlib.evaluation.metrics import Outcome
 from asdlib.evaluation.permutations import Null
 from asdlib.evaluation.result import REAL_LABELS, Evaluation
+from asdlib.evaluation.ridges import make_batches
 from asdlib.evaluation.runner import DEFAULTS, Runner
 from asdlib.method.binary import integer_seed, seeded
 from asdlib.models.tangent import TangentClassifier
@@ -123,8 +124,12 @@ def evaluate(
         permutations = 0
     # A ridge is tested on permuted residuals in one pass, and so is any model on another cohort.
     ridges = [name for name, model in named.items() if type(model) is TangentClassifier]
-    ridges = ridges if (permutations or covariates) and test is None and not within_site else []
+    ridges = ridges if test is None and not within_site else []
     targets = null.residuals(permutations) if ridges or test is not None else np.empty(0)
+    adjustment = (
+        null.design if permutations or covariates else None,
+        targets if permutations else None,
+    )
     refitted = {} if test is not None else {k: m for k, m in named.items() if k not in ridges}
 
     jobs = []
@@ -135,14 +140,15 @@ def evaluate(
         if sites == []:
             raise InputError("No site has two of each group to learn from in every fold.")
         for name, model in (named if run == REAL_LABELS else refitted).items():
-            adjustment = (null.design, targets) if name in ridges else None
+            batches = make_batches(folds, len(cohort.y), *adjustment) if name in ridges else None
             for k, fold in enumerate(folds):
                 sampled = run < 1 and (leaky or k < SAMPLED_FOLDS)
                 if defaults.sample and not sampled:
                     continue
                 # Folds must not agree merely by starting alike.
                 own = seeded(model, seed if leaky else seed + SEED_STRIDE * (1 + fold.serial))
-                setting = labelled, run, fold, leaky, sites, features, adjustment, sampled
+                batch = batches[k] if batches else None
+                setting = labelled, run, fold, leaky, sites, features, batch, sampled
                 jobs.append(Job(name, own, *setting))
 
     runner = Runner(cohort.X, cache or defaults.cache, n_jobs, progress)

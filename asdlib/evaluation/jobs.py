@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 
 from asdlib.data.cohort import Cohort
-from asdlib.evaluation import tasks
+from asdlib.evaluation import ridges, tasks
 from asdlib.evaluation.folds import Fold
 from asdlib.evaluation.metrics import Outcome
 from asdlib.evaluation.replay import RankingLog, Request
@@ -30,7 +31,7 @@ class Job:
     leaky: bool
     sites: list[str] | None
     features: np.ndarray | None
-    adjustment: tuple[np.ndarray, np.ndarray] | None  # the design and targets of a ridge's test
+    batch: ridges.Batch | None  # what a tangent model shares with its neighbouring folds
     sampled: bool
     count_rule: str = "chosen"
 
@@ -108,13 +109,14 @@ def score(jobs: list[Job], runner: Runner, counts: list[int], protocol: str) -> 
         for train, test in job.splits()
     ]
     work = [
-        partial(tasks.score_adjusted, job.model, job.lesson(train), test, *job.adjustment)
-        if job.adjustment
-        else partial(tasks.score, job.model, job.lesson(train), test, swept)
+        partial(tasks.score, job.model, job.lesson(train), test, swept)
         for job, train, test, swept in parts
+        if not job.batch
     ]
-    results = runner.map(work, "Classifying", repeating=False)
-    for (job, _, test, swept), found in zip(parts, results, strict=True):
+    alone = iter(runner.map(work, "Classifying", repeating=False))
+    batched = _score_batches(jobs, runner)
+    for job, _, test, swept in parts:
+        found = next(batched if job.batch else alone)
         tags: dict = {"model": job.name, "protocol": protocol, "count_rule": job.count_rule}
         tags |= {"n_features": int(found["n_features"]), **job.tags}
         own = Outcome(tags, test, job.cohort.y[test], found["scores"], found["predicted"])
@@ -122,6 +124,17 @@ def score(jobs: list[Job], runner: Runner, counts: list[int], protocol: str) -> 
         for changes, scores in _variants(found, swept, job.name):
             if (changed := tags | changes) != tags:
                 yield replace(own, tags=changed, scores=scores, predicted=scores > 0, variant=True)
+
+
+def _score_batches(jobs: list[Job], runner: Runner) -> Iterator[Arrays]:
+    work = []
+    for batch, group in groupby(jobs, lambda job: job.batch):
+        if batch:
+            members = list(group)
+            splits = [(job.lesson(job.fold.train), job.fold.test) for job in members]
+            work.append(partial(ridges.score, members[0].model, batch, splits))
+    for found in runner.map(work, "Fitting ridges", repeating=False):
+        yield from ridges.by_split(found)
 
 
 def _variants(found: Arrays, counts: list[int], name: str) -> Iterator[tuple[dict, np.ndarray]]:

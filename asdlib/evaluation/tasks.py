@@ -17,8 +17,6 @@ from asdlib.method.estimators import TeacherStudentSelector, ThreeStageClassifie
 from asdlib.method.folds import inner_splits
 from asdlib.method.forward import INNER_FOLDS
 from asdlib.method.training import one_core
-from asdlib.models.ridge import balanced_threshold, fit_ridge
-from asdlib.models.tangent import TangentClassifier
 
 
 @dataclass(frozen=True)
@@ -95,37 +93,3 @@ def score(
             names, decisions = zip(*fitted.candidate_decisions(new).items(), strict=True)
             arrays |= {"candidate_names": np.array(names), "candidates": np.array(decisions)}
     return arrays
-
-
-def score_adjusted(
-    model: TangentClassifier,
-    lesson: Lesson,
-    test: np.ndarray,
-    design: np.ndarray,
-    targets: np.ndarray,
-    X: np.ndarray,
-) -> Arrays:
-    """`score`, and refits of the ridge with the design regressed out of the training subjects.
-
-    The embedding never sees a label, so it serves every column of `targets`. For each, `agreement`
-    sums held-out score times target, with the scores scaled to a mean square of 1.
-    """
-    fitted, known, y = lesson.fit(model, X), design[lesson.rows], lesson.labels
-    kernel = fitted.similarity(lesson.inputs(X, test))
-    with one_core():
-        scores, unmix = fitted.score_similarity(kernel), np.linalg.pinv(known, rtol=1e-10)
-        # The adjusted scores come from the training labels alone.
-        own = np.column_stack([y - known @ (unmix @ y), targets[lesson.rows]])
-        dual, _, residuals = fit_ridge(fitted.kernel_, own, known, lesson.families)
-        explained = design[test] @ (unmix.astype(kernel.dtype) @ fitted.kernel_)
-        adjusted = (kernel - explained).astype(kernel.dtype) @ dual
-    spread = np.sqrt(np.square(adjusted[:, 1:]).mean(axis=0)).clip(1e-30)
-    midway = balanced_threshold(own[:, 0], residuals, y)
-    return {
-        "scores": scores,
-        "predicted": scores > 0,
-        "n_features": np.array(fitted.n_features_in_),
-        "candidate_names": np.array(["adjusted"]),
-        "candidates": adjusted[:, :1].T - midway,
-        "agreement": (adjusted[:, 1:] * targets[test]).sum(axis=0) / spread,
-    }

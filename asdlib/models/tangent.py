@@ -1,23 +1,13 @@
 """A ridge classifier on correlation matrices in tangent space."""
 
-from collections.abc import Callable, Iterator
 from typing import Self
 
 import numpy as np
-import torch
 
-from asdlib.data.connectivity import count_regions, to_edges, to_matrix
-from asdlib.errors import InputError
 from asdlib.method.binary import BinaryClassifier
 from asdlib.method.training import one_core
-from asdlib.models.ridge import balanced_threshold, fit_ridge
-
-SHRINKAGE = 0.3  # toward the identity: a scan can have fewer time points than regions
-VALUES_AT_ONCE = 250_000  # of matrices, to stay in the processor's cache
-SPACES = ("tangent", "edges")
-# log x = 2 atanh u, for u = (x - 1) / (x + 1). This is that over u, as a polynomial in u squared.
-_U = 0.93 * np.sin(np.linspace(0.01, np.pi / 2, 100))
-LOGARITHM = np.polynomial.polynomial.polyfit(_U**2, 2 * np.arctanh(_U) / _U, 6, w=_U).tolist()
+from asdlib.models.ridge import Ridge, penalised_inverses
+from asdlib.models.tangent_space import Space
 
 
 class TangentClassifier(BinaryClassifier):
@@ -52,7 +42,13 @@ class TangentClassifier(BinaryClassifier):
         self.space = space
         self.balanced = balanced
 
-    def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+    def fit(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        groups: np.ndarray | None = None,
+        reference: np.ndarray | None = None,
+    ) -> Self:
         """Learn the reference and the ridge.
 
         Parameters
@@ -62,143 +58,27 @@ class TangentClassifier(BinaryClassifier):
             Labels of two classes.
         groups : ndarray of shape (n_subjects,), optional
             Rows that share a value are left out together when the penalty is picked.
+        reference : ndarray of bool or int, optional
+            The rows that the reference and the scale are learned from, if not all. `evaluate`
+            gives neighbouring folds one reference, from those who are in all their training sets.
 
         Returns
         -------
         self
         """
         X, y = self._read_training_data(X, y)
-        if self.space not in SPACES:
-            raise InputError(f"Unknown space {self.space!r}. Choose from: {', '.join(SPACES)}.")
+        self.space_ = Space(self.space)
+        ridge = Ridge.on_everyone(y, groups)
+        reference = ridge.train if reference is None else ridge.train[reference]
         with one_core():
-            self.whitening_ = _whitening(X) if self.space == "tangent" else None
-            self.known_ = self._embed(X)
-            self.centre_ = self.known_.mean(axis=0)
-            self.known_ -= self.centre_
-            self.kernel_ = self.known_ @ self.known_.T
-            self.size_ = float(self.kernel_.diagonal().mean()) or 1.0
-            self.kernel_ /= self.size_
-            dual, alphas, residuals = fit_ridge(
-                self.kernel_, y[:, None], np.ones((len(y), 1)), groups
-            )
-        self.dual_, self.alpha_ = dual[:, 0].astype(float), float(alphas[0])
-        midway = balanced_threshold(y, residuals, y)
-        self.threshold_ = midway if self.balanced else 0.5 - y.mean()
+            features = self.space_.fit_transform(X, reference)
+            for penalised in penalised_inverses(features, ridge.shortlist(features, reference)):
+                ridge.offer(*penalised)
+            self.alpha_, self.coef_ = ridge.alpha, ridge.dual @ features
+            middle = float(features.mean(axis=0) @ self.coef_)
+        self.intercept_ = -middle - ridge.threshold(self.balanced)
         return self
 
-    def similarity(self, X: np.ndarray) -> np.ndarray:
-        """The kernel between new subjects and the training subjects.
-
-        Parameters
-        ----------
-        X : ndarray of shape (n_new, n_edges)
-
-        Returns
-        -------
-        ndarray of shape (n_new, n_training)
-        """
-        X = self._read_new_data(X)
+    def _decide(self, X: np.ndarray) -> np.ndarray:
         with one_core():
-            if self.whitening_ is not None:
-                _require_correlations(X)
-            return (self._embed(X) - self.centre_) @ self.known_.T / self.size_
-
-    def decision_function(self, X: np.ndarray) -> np.ndarray:
-        """Score each subject.
-
-        Parameters
-        ----------
-        X : ndarray of shape (n_subjects, n_edges)
-
-        Returns
-        -------
-        ndarray of shape (n_subjects,)
-            Positive means `classes_[1]`.
-        """
-        return self.score_similarity(self.similarity(X))
-
-    def score_similarity(self, kernel: np.ndarray) -> np.ndarray:
-        """The scores of subjects whose `similarity` is known.
-
-        Parameters
-        ----------
-        kernel : ndarray of shape (n_new, n_training)
-
-        Returns
-        -------
-        ndarray of shape (n_new,)
-            As from `decision_function`.
-        """
-        return kernel @ self.dual_ - self.threshold_
-
-    def _embed(self, X: np.ndarray) -> np.ndarray:
-        if self.whitening_ is None:
-            return np.array(X)
-        embedded = np.empty(X.shape, np.float32)
-        for rows, matrices in _chunks(X, SHRINKAGE):
-            logs = logarithm(self.whitening_ @ matrices @ self.whitening_)
-            embedded[rows] = to_edges(logs.numpy())
-        return embedded
-
-
-def logarithm(matrices: torch.Tensor) -> torch.Tensor:
-    """The logarithms of positive definite matrices, three times as fast as by their eigenvalues.
-
-    It is within 0.002 for eigenvalues from 1/25 to 25, and levels off beyond them.
-    """
-    identity = torch.eye(matrices.shape[-1])
-    u = identity - 2 * torch.cholesky_inverse(torch.linalg.cholesky(matrices + identity))
-    u2 = u @ u
-    u4 = u2 @ u2
-    u6 = u4 @ u2
-    c = LOGARITHM
-    higher = (c[6] * u6).add_(u4, alpha=c[5]).add_(u2, alpha=c[4]).add_(c[3] * identity)
-    return u @ (u6 @ higher).add_(u4, alpha=c[2]).add_(u2, alpha=c[1]).add_(c[0] * identity)
-
-
-def are_correlations(X: np.ndarray) -> bool:
-    """Whether each row is the upper triangle of a correlation matrix, up to rounding."""
-    # Values rounded to two places can take an eigenvalue about this far below zero.
-    slack = min(0.01 + 0.006 * count_regions(X.shape[1]) ** 0.5, 0.2)
-    return max(X.max(), -X.min()) <= 1.001 and not any(
-        torch.linalg.cholesky_ex(matrices).info.any() for _, matrices in _chunks(X, slack)
-    )
-
-
-def _require_correlations(X: np.ndarray) -> None:
-    if not are_correlations(X):
-        raise InputError(
-            "These edges cannot be correlation matrices in asdlib's order: the upper triangle, row"
-            ' by row. For nilearn\'s vectors, use Cohort.from_arrays(..., triangle="lower"). For'
-            ' Fisher z, tangent or other values, use TangentClassifier(space="edges").'
-        )
-
-
-def _chunks(X: np.ndarray, shrinkage: float) -> Iterator[tuple[slice, torch.Tensor]]:
-    step = max(1, VALUES_AT_ONCE // (2 * X.shape[1]))
-    for start in range(0, len(X), step):
-        rows = slice(start, start + step)
-        yield rows, torch.from_numpy(to_matrix((X[rows] * (1 - shrinkage)).astype(np.float32)))
-
-
-def _apply(
-    function: Callable[[torch.Tensor], torch.Tensor], matrices: torch.Tensor
-) -> torch.Tensor:
-    """A function of positive definite matrices, through their eigenvalues."""
-    values, vectors = torch.linalg.eigh(matrices)
-    return (vectors * function(values.clamp(min=1e-6))[..., None, :]) @ vectors.mT
-
-
-def _whitening(X: np.ndarray) -> torch.Tensor:
-    """The inverse square root of the reference: the midpoint of the arithmetic and harmonic means.
-
-    That is close to the geometric mean, which would cost a decomposition per subject per iteration.
-    """
-    _require_correlations(X)
-    mean, mean_inverse = torch.zeros(2, *2 * [count_regions(X.shape[1])], dtype=torch.float64)
-    for _, matrices in _chunks(X, SHRINKAGE):
-        mean += matrices.sum(0) / len(X)
-        mean_inverse += torch.cholesky_inverse(torch.linalg.cholesky(matrices)).sum(0) / len(X)
-    root = _apply(torch.sqrt, mean)
-    reference = root @ _apply(torch.rsqrt, root @ mean_inverse @ root) @ root
-    return _apply(torch.rsqrt, reference).float()
+            return self.space_.transform(X) @ self.coef_.astype(float) + self.intercept_

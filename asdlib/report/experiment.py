@@ -20,7 +20,8 @@ from asdlib.method.estimators import ThreeStageClassifier
 from asdlib.method.forward import INNER_FOLDS
 from asdlib.method.recipes import Recipe
 from asdlib.method.student import rank_edges
-from asdlib.models.tangent import TangentClassifier, are_correlations
+from asdlib.models.tangent import TangentClassifier
+from asdlib.models.tangent_space import are_correlations
 from asdlib.names import SELECTIONS
 
 Tables = dict[str, pd.DataFrame]

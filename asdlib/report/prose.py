@@ -4,6 +4,7 @@ import pandas as pd
 
 from asdlib.method.forward import CANDIDATE_COUNTS, INNER_FOLDS
 from asdlib.paper.numbers import pick, with_interval
+from asdlib.models.ridge import TEST_ALPHA
 from asdlib.report.experiment import EVERY_SITE, FOLDS, VERDICT_PERMUTATIONS, Tables
 
 RATE, ALPHA = "balanced_accuracy", 0.05
@@ -84,11 +85,13 @@ def methods(settings: dict, tables: Tables) -> str:
         f" regions (Pearson correlations, where time series were given), under {FOLDS.n}-fold"
         f" cross-validation stratified by group and site{families}. The tangent model is a ridge"
         f" classifier on {space}, with its penalty from leave-one-out error and its threshold"
-        " midway between the groups. All of this was learned within each training fold."
+        " midway between the groups. All of this was learned from training subjects alone; neighbouring"
+        " folds shared a reference, from those who were in all their training sets."
     ]
     if settings["verdict"]["permutations"]:
         parts.append(
-            f"To test for prediction{_allowed_for(settings) or ','} that model was refitted on"
+            f"To test for prediction{_allowed_for(settings) or ','} that model was refitted, with"
+            f" a fixed penalty of {TEST_ALPHA:g}, on"
             f" {settings['verdict']['permutations']} permutations of the labels' residuals, within"
             " site and by whole families. The statistic was the partial correlation of held-out"
             " scores with the groups. Numeric covariates entered as natural splines, and gaps as"
