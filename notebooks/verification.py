@@ -46,8 +46,9 @@ elif verdict.problems:
     )
 else:
     weaker = cells.loc[cells["check"] == "statistical", "table"].nunique()
+    done = "was given results with" if recomputed == results else "recomputed"
     paper.say(f"""
-        **This build recomputed {len(cells):,} values in {cells["table"].nunique()} tables, and every one is within its tolerance.**
+        **This build {done} {len(cells):,} values in {cells["table"].nunique()} tables, and every one is within its tolerance of the record.**
         {f"Of those tables, {weaker} had only the weaker, statistical check, whose tolerances are wider than those below." * bool(weaker)}
     """)
 
@@ -74,7 +75,7 @@ def checked(table, column, decimals=0):
     return {
         "tolerance": span(allowed["allowed"], decimals),
         "with other networks": span(allowed["drift"], decimals),
-        "recomputed": f"{len(found)} of {len(allowed)}",
+        "compared": f"{len(found)} of {len(allowed)}",
         "largest difference": largest if len(found) else "–",
     }
 

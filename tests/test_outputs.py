@@ -15,8 +15,6 @@ import asdlib
 from asdlib.cli import main
 from asdlib.outputs import LIST, LOCK, OutputFolder
 from asdlib.paper import book, reproduce
-from asdlib.paper.store import Record
-from asdlib.paper.verify import check_integrity
 from asdlib.report import analyze
 from asdlib.sources import RECORD, ROOT
 
@@ -212,7 +210,7 @@ def test_reproduce_replaces_its_experiments_together_and_keeps_the_rest(
     ]
     assert main(arguments) == 130 and contents(out) == before
     failing.clear()
-    assert main(arguments) == 0 and not list(check_integrity(Record(out)))
+    assert main(arguments) == 0 and asdlib.verify(out, out).problems == []
     assert contents(out).keys() - before.keys() == {"new_sites.csv", "new_audit.csv"}
     assert "table_12.csv" not in contents(out) and "table_11.csv" in contents(out)
 

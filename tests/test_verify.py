@@ -172,6 +172,8 @@ def edit(wanted, change):
         ("anatomy", edit("edges", lambda t: t.assign(effect_size=-t.effect_size)), "effect_size"),
         ("tables", edit("table_05", lambda t: t[1:]), "n_features=90: missing"),
         ("tables", edit("table_05", lambda t: None), "the table is missing"),
+        ("rivals", edit("rival_sites", lambda t: t[:0]), "rival_sites.csv"),
+        ("audit", edit("audit_sites", lambda t: t[:0]), "the table is empty"),
         ("audit", edit("audit_sites", lambda t: pd.concat([t, t[:1]])), "occurs twice"),
     ],
 )
@@ -184,15 +186,31 @@ def test_other_networks_with_the_same_results_pass_under_the_wider_tolerances(tm
     assert verdict.problems == [] and set(verdict.cells["check"]) == {"drift"}
 
 
-@pytest.mark.parametrize(("folds", "passes"), [([3], True), ([3, 4], False)])
-def test_one_near_tie_between_counts_is_allowed(tmp_path, folds, passes):
+@pytest.mark.parametrize(
+    ("folds", "also_lower", "passes"), [([3], "", True), ([3, 4], "", False), ([3], "SVM", False)]
+)
+def test_one_near_tie_between_counts_excuses_its_own_rows(tmp_path, folds, also_lower, passes):
     table = ORIGINAL["site_folds"]
     rows = table.eval("protocol == 'nested' and classifier == 'LR' and fold in @folds")
     table = lowered(table.assign(n_features=table["n_features"] + 50 * rows), 2 * rows)
     table["auc"] *= 1 - 0.01 * rows
+    other = table.eval("protocol == 'nested' and classifier == @also_lower and site == 'NYU'")
+    table = lowered(table, other & (table["fold"] < 4))
     tables = {"site_folds": table, "table_12": asdlib.pool(table)}
     verdict = asdlib.verify(faulty(tmp_path, "sites", tables.get))
     assert (verdict.problems == []) == passes
+
+
+@pytest.mark.parametrize(("n_rankings", "passes"), [(1, True), (0, False)])
+def test_a_sample_must_have_trained_a_ranking(tmp_path, n_rankings, passes):
+    tables, entry = (
+        EXPERIMENTS["beyond"].sampled(ORIGINAL.tables("beyond")),
+        ORIGINAL.entry("beyond"),
+    )
+    tables["beyond_trained"] = tables["beyond_trained"][:n_rankings]
+    entry = entry | {"settings": entry["settings"] | {"sample": True}}
+    Record(tmp_path, create=True).write("beyond", tables, entry)
+    assert (asdlib.verify(tmp_path).problems == []) == passes
 
 
 def test_an_exact_copy_has_every_table_checked(tmp_path):

@@ -17,7 +17,7 @@ from asdlib.data.abide import load_abide
 from asdlib.errors import AsdlibError, InputError
 from asdlib.files import write_atomically
 from asdlib.outputs import ANY_CONTENT, LIST, Listing, OutputFolder
-from asdlib.paper.contents import changed_experiments, chapters
+from asdlib.paper.contents import changed_experiments, chapters, find_experiments
 from asdlib.paper.extension import executed_path
 from asdlib.paper.integrity import check_integrity
 from asdlib.paper.notebooks import COLLECT_LESS, execute
@@ -40,7 +40,7 @@ def build_book(
         raise AsdlibError("Building the book needs Jupyter Book: install asdlib's `book` extra.")
     folder = output_folder(out)
     folder.check()
-    if problem := next(check_integrity(Record(results)), None):
+    if problem := next(check_integrity(Record(results), find_experiments(checksums=False)), None):
         raise InputError(f"The results are not intact. {problem}")
     own = results.resolve() == RECORD.resolve()
     if own and (stale := changed_experiments(Record(RECORD))):
@@ -49,7 +49,6 @@ def build_book(
             f" `asdlib reproduce --only {stale[0]} --out {RECORD}`, or build from another folder"
             " with --results."
         )
-    recomputed = recomputed or (None if own else results)
     if recomputed:
         Record(recomputed)  # refused now, rather than after the chapters have run
     if data:
@@ -59,6 +58,8 @@ def build_book(
         stage = Path(scratch)
         _copy_sources(stage, results)
         parameters: dict[str, object] = {"results": "../results"}
+        if not own:  # which may be a mere copy, and the page must not call that a rerun
+            parameters["recomputed"] = parameters["results"]
         for name, place in {"data": data, "recomputed": recomputed}.items():
             if place:  # through a link, because a page shows its parameters
                 (stage / name).symlink_to(place.resolve(), target_is_directory=True)

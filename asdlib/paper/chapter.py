@@ -18,11 +18,10 @@ from asdlib.errors import InputError
 from asdlib.method.recipes import resolve_recipe
 from asdlib.paper.digest import digest_in_kernel
 from asdlib.paper.display import paragraph
-from asdlib.paper.store import DATA_TOLERANCE, TRAINED, Record, read_rankings
+from asdlib.paper.store import DATA_TOLERANCE, TRAINED, Record, Tables, on_other_data, read_rankings
 from asdlib.sources import RECORD
 
 RECOMPUTED = Path("../_build/recomputed")
-Tables = dict[str, pd.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -106,7 +105,7 @@ class ChapterRecord:
         fresh = Record(folder, create=True)
         data = {atlas: describe_data(cohort, atlas) for atlas, cohort in cohorts.items()}
         log, trained = RankingLog(whole=whole), name + TRAINED
-        comparable = not _on_other_data({"data": data}) and self._shipped.path(trained).exists()
+        comparable = not on_other_data({"data": data}) and self._shipped.path(trained).exists()
         if wanted.sample and comparable:
             log.recorded = read_rankings(self._shipped[trained])
         cache = Path(wanted.cache or RECOMPUTED / ".cache")
@@ -126,7 +125,7 @@ class ChapterRecord:
 
     def __getitem__(self, table: str) -> pd.DataFrame:
         home = self._home(table)
-        if home not in self._used and _on_other_data(self.entry(table)):
+        if home not in self._used and on_other_data(self.entry(table)):
             paragraph(f"`{home[1]}` used different data than asdlib's record.", "asdlib-note")
         if home not in self._used and home[0] is self._shipped:
             note = f"The results folder lacks `{table}`, which is taken from asdlib's own record."
@@ -261,10 +260,6 @@ def describe_data(cohort: Cohort, atlas: str) -> dict:
         "fingerprint": cohort.fingerprint,
         "different_data": different,
     }
-
-
-def _on_other_data(entry: dict) -> bool:
-    return any(data["different_data"] for data in entry["data"].values())
 
 
 def _describe(entry: dict) -> str:

@@ -83,6 +83,7 @@ def compare_table(
     result = Comparison()
     result.problems += [f"the column {name} is missing" for name in old if name not in new]
     result.problems += [f"the column {name} is not checked" for name in new if name not in old]
+    result.problems += ["the table is empty"] * (len(new) == 0 < len(old))
     counted = set(COUNTS) <= set(old)
     if result.problems:
         return result

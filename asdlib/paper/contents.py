@@ -45,7 +45,9 @@ def chapters(root: Path | None = None) -> list[Path]:
     return [path for page in pages() if (path := (root or ROOT) / f"{page}.py").exists()]
 
 
-def find_experiments(names: list[str] | None = None) -> dict[str, Experiment]:
+def find_experiments(
+    names: list[str] | None = None, checksums: bool = True
+) -> dict[str, Experiment]:
     """The named experiments, or all, from the chapters' calls of `record.run`."""
     found: dict[str, Experiment] = {}
     for path in chapters():
@@ -56,7 +58,7 @@ def find_experiments(names: list[str] | None = None) -> dict[str, Experiment]:
                 experiment = found.setdefault(ast.literal_eval(call.args[0]), Experiment())
                 function = ast.unparse(call.args[1])
                 experiment.chapters[path] = None
-                if not names or ast.literal_eval(call.args[0]) in names:
+                if checksums and (not names or ast.literal_eval(call.args[0]) in names):
                     experiment.code[function] = code_digest(statements[:line], function)
                 for keyword in call.keywords:
                     declared = getattr(experiment, str(keyword.arg))

@@ -5,16 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from asdlib.paper.cells import label_columns, labelled
+from asdlib.paper.cells import label_columns
 from asdlib.paper.compare import Comparison
 from asdlib.paper.contents import Experiment
+from asdlib.paper.store import Tables
 
-Tables = dict[str, pd.DataFrame]
 
+def one_tie(found: Tables, expected: Tables) -> dict | None:
+    """The labels of the inner choice of count that went the other way, if exactly one did.
 
-def one_tie(found: Tables, expected: Tables) -> bool:
-    """Whether exactly one inner choice of count went the other way, as one subject can make it."""
-    choices = set()
+    One subject can make that happen.
+    """
+    choices: set[frozenset] = set()
     for name in found.keys() & expected.keys():
         new, old = found[name], expected[name]
         place = "fold" if "fold" in old else "site"
@@ -23,13 +25,15 @@ def one_tie(found: Tables, expected: Tables) -> bool:
             continue
         new, old = Comparison().align(new, old)
         moved = old[(new["n_features"] != old["n_features"]) & (new["auc"] != old["auc"])]
-        labels = [each for each in label_columns(old) if each != "site" or place == "site"]
-        choices |= set(labelled(moved, labels).index)
-    return len(choices) == 1
+        labels = {*label_columns(old)} - {"n_features", "site" if place == "fold" else ""}
+        choices |= {frozenset(row.items()) for row in moved[[*labels]].to_dict("records")}
+    return dict(choices.pop()) if len(choices) == 1 else None
 
 
-def drifting_where_chosen(experiment: Experiment) -> Experiment:
-    chosen = "count_rule == 'chosen'"
+def drifting_where_tied(experiment: Experiment, tie: dict, table: pd.DataFrame) -> Experiment:
+    """With `drift` for only those rows of `table` that hold the tied choice."""
+    labels = tie | {"count_rule": "chosen"}
+    chosen = " and ".join(f"{name} == {value!r}" for name, value in labels.items() if name in table)
     drift = {f"{chosen} and ({rows or chosen})": wider for rows, wider in experiment.drift.items()}
     return replace(experiment, drift=drift)
 

@@ -9,7 +9,7 @@ from asdlib.data.atlas import aal_regions
 from asdlib.evaluation.comparison import compare, holm
 from asdlib.evaluation.metrics import COUNTS, RATES, pool, with_intervals, with_rates
 from asdlib.paper.cells import label_columns, labelled
-from asdlib.paper.contents import Experiment, find_experiments
+from asdlib.paper.contents import Experiment
 from asdlib.paper.store import Record
 from asdlib.paper.tables import count_by_anatomy
 
@@ -19,11 +19,10 @@ ROUNDING = 2e-6  # a file keeps six digits
 KINSHIP = 1e-4  # an interval allows for relatives, whom its row does not count
 
 
-def check_integrity(record: Record) -> Iterator[str]:
+def check_integrity(record: Record, declared: Mapping[str, Experiment]) -> Iterator[str]:
     """A line for each unfinished experiment, altered file, or value that others contradict."""
     if not record.experiments:
         yield f"{record.folder}: there are no results"
-    declared = find_experiments()
     for name, entry in record.experiments.items():
         if entry is None:
             yield f"{record.folder}: `{name}` has not finished; run `asdlib reproduce` again"

@@ -15,6 +15,7 @@ TRAINED = "_trained"  # ends the name of the table that holds an experiment's wh
 MANIFEST = "manifest.json"
 DIGITS = 6
 DATA_TOLERANCE = 1e-3  # on the means by which a copy of the data is recognised
+Tables = dict[str, pd.DataFrame]
 
 
 def to_csv(table: pd.DataFrame) -> str:
@@ -26,6 +27,11 @@ def read_rankings(table: pd.DataFrame) -> dict[str, np.ndarray]:
     """Edge indices, best first, by name, from a table whose name ends in `TRAINED`."""
     pairs = zip(table["name"], table["ranking"], strict=True)
     return {name: np.array(ranking.split(), int) for name, ranking in pairs}
+
+
+def on_other_data(entry: dict) -> bool:
+    """Whether an experiment's entry in a manifest says that its data were not the record's."""
+    return any(data["different_data"] for data in entry["data"].values())
 
 
 class Record:

@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from asdlib.evaluation.metrics import RATES
 from asdlib.names import CLASSIFIERS, PROTOCOLS
 from asdlib.paper import printed
-
-RATES = ["accuracy", "sensitivity", "specificity"]
 
 
 def side_by_side(number: int, rows: pd.DataFrame) -> pd.DataFrame:

@@ -8,10 +8,10 @@ import pandas as pd
 from asdlib.errors import InputError
 from asdlib.paper.compare import Comparison, compare_table
 from asdlib.paper.contents import Experiment, find_experiments
-from asdlib.paper.drift import drifting_where_chosen, one_tie, same_scores
+from asdlib.paper.drift import drifting_where_tied, one_tie, same_scores
 from asdlib.paper.integrity import check_integrity, whole_sources
 from asdlib.paper.statistical import compare_statistically
-from asdlib.paper.store import TRAINED, Record
+from asdlib.paper.store import TRAINED, Record, on_other_data
 from asdlib.sources import RECORD
 
 # These describe the data, so on data that is known to be different they are expected to differ.
@@ -64,13 +64,12 @@ def verify(folder: str | Path, record: str | Path | None = None) -> Verdict:
     """
     new, old = Record(folder), Record(record or RECORD)
     itself = new.folder.resolve() == old.folder.resolve()
-    verdict = Verdict(
-        [problem for each in ([old] if itself else [old, new]) for problem in check_integrity(each)]
-    )
+    verdict, declared = Verdict(), find_experiments(checksums=False)
+    for each in [old] if itself else [old, new]:
+        verdict.problems += check_integrity(each, declared)
     if verdict.problems or itself:
         verdict.notes.append("Checked integrity only; nothing was compared.")
         return verdict
-    declared = find_experiments()
     for name in new.experiments:
         if name in old.experiments:
             _compare_experiment(name, declared.get(name, Experiment()), new, old, verdict)
@@ -91,7 +90,7 @@ def tolerances() -> pd.DataFrame:
         where a rerun has the record's networks, and the `drift` that is allowed where it has not.
     """
     record, parts = Record(RECORD), []
-    for name, experiment in find_experiments().items():
+    for name, experiment in find_experiments(checksums=False).items():
         for table, rows in record.tables(name).items():
             sourced = table in experiment.follows
             tight, loose = (
@@ -130,15 +129,11 @@ def _why_not_comparable(entry: dict, reference: dict) -> list[str]:
         for key in ("seed", "recipe")
         if entry["settings"][key] != reference["settings"][key]
     ]
-    if _different_data(entry) or _different_data(reference):
+    if on_other_data(entry) or on_other_data(reference):
         reasons.append("DIFFERENT DATA from the record's")
     if "code" not in entry or "code" not in reference:
         reasons.append("format version 1, which has no rankings or checksums of code")
     return reasons
-
-
-def _different_data(entry: dict) -> bool:
-    return any(data["different_data"] for data in entry["data"].values())
 
 
 def _compare_tightly(
@@ -147,16 +142,18 @@ def _compare_tightly(
     trained, sample = name + TRAINED, entry["settings"]["sample"]
     if trained in found and trained in expected and sample and not experiment.whole:
         known = expected[trained]
-        expected[trained] = known[known["name"].isin(found[trained]["name"])]
+        # It trains only some of the rankings, but with none that link would go unchecked.
+        chosen = known["name"].isin(found[trained]["name"])
+        expected[trained] = known[chosen] if chosen.any() else known
     drifted, note = True, "the record's seed"
     if trained in found and trained in expected:
         same = set(found[trained]["ranking"]) == set(expected[trained]["ranking"])
         drifted = not (same or sample)
         note = f"{len(found[trained])} ranking(s) trained, {'identical' if same else 'compared'}"
         note += "; counts from the recorded rankings" * sample + "; wider tolerances" * drifted
-    sources, tie = whole_sources(experiment, entry), not drifted and one_tie(found, expected)
+    sources, tie = whole_sources(experiment, entry), None if drifted else one_tie(found, expected)
     if tie:
-        note += "; one fold chose another count, so chosen rows have the wider tolerances"
+        note += "; one fold chose another count, so its rows have the wider tolerances"
     for table in expected | found:
         loose = drifted and bool(experiment.drift)
         if table not in found or table not in expected:
@@ -165,7 +162,7 @@ def _compare_tightly(
             pair, sourced = (found[table], expected[table]), sources.get(table) in found
             loose, declared = loose and not same_scores(*pair), experiment
             if tie and "count_rule" in expected[table]:
-                loose, declared = True, drifting_where_chosen(experiment)
+                loose, declared = True, drifting_where_tied(experiment, tie, expected[table])
             result = compare_table(*pair, declared, loose, sourced)
         verdict._add(name, table, "drift" if loose else "tight", result)
     return note
@@ -180,7 +177,7 @@ def _compare_loosely(
     earlier = "code" not in entry  # it cannot have the rows and columns that were added since
     n_subjects = old.entry(name)["data"]["aal"]["n_subjects"]
     for table, rows in expected.items():
-        if table.endswith(TRAINED) or (table in DATA_TABLES and _different_data(entry)):
+        if table.endswith(TRAINED) or (table in DATA_TABLES and on_other_data(entry)):
             continue
         result = Comparison(["the table is missing"])
         if table in found:

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from asdlib.method.forward import CANDIDATE_COUNTS, INNER_FOLDS
-from asdlib.paper.numbers import pick, with_interval
 from asdlib.models.ridge import TEST_ALPHA
+from asdlib.paper.numbers import pick, with_interval
 from asdlib.report.experiment import EVERY_SITE, FOLDS, VERDICT_PERMUTATIONS, Tables
 
 RATE, ALPHA = "balanced_accuracy", 0.05
@@ -85,8 +85,8 @@ def methods(settings: dict, tables: Tables) -> str:
         f" regions (Pearson correlations, where time series were given), under {FOLDS.n}-fold"
         f" cross-validation stratified by group and site{families}. The tangent model is a ridge"
         f" classifier on {space}, with its penalty from leave-one-out error and its threshold"
-        " midway between the groups. All of this was learned from training subjects alone; neighbouring"
-        " folds shared a reference, from those who were in all their training sets."
+        " midway between the groups. All of this was learned from training subjects alone;"
+        " neighbouring folds shared a reference, from those who were in all their training sets."
     ]
     if settings["verdict"]["permutations"]:
         parts.append(
