@@ -1,6 +1,7 @@
 """asdlib beside ordinary implementations, measured in one run. Use an otherwise idle machine."""
 
 import argparse
+import ctypes
 import json
 import shutil
 import subprocess
@@ -40,6 +41,8 @@ def timed(work: Callable[[], object]) -> tuple[float, object]:
 
 def watched(work: Callable[[], object]) -> tuple[float, object, float]:
     """`timed`, and the most memory that the work added to this process, in GB."""
+    if sys.platform == "linux":  # or memory that was freed earlier would be reused unseen
+        ctypes.CDLL(None).malloc_trim(0)
     process, done = psutil.Process(), Event()
     sizes = [process.memory_info().rss]
 

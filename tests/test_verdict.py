@@ -21,7 +21,7 @@ from asdlib.evaluation.folds import make_folds
 from asdlib.evaluation.permutations import Null
 from asdlib.evaluation.ridges import make_batches
 from asdlib.evaluation.runner import Defaults, computing
-from asdlib.models.ridge import ALPHAS, Ridge, penalised_inverses
+from asdlib.models.ridge import Ridge, penalised_inverses
 from asdlib.models.tangent_space import Space, logarithm
 from asdlib.sources import ROOT
 
@@ -101,7 +101,7 @@ def test_a_ridge_on_part_of_a_kernel_is_the_one_that_plain_refitting_would_pick(
     for y in (X[train, :1] * [0, 6, 300] + rng.standard_normal((24, 3))).T > 0:
         ridge = Ridge(train, test, y.astype(int), free, families)
         left_out = {}
-        for alpha, inverse in penalised_inverses(X, ALPHAS):
+        for alpha, inverse in penalised_inverses(X, ridge.alphas):
             ridge.offer(alpha, inverse)
             others = families != families[:, None]
             fits = [primal_weights(X[train[k]], free[train[k]], y[k], alpha) for k in others]
@@ -193,15 +193,13 @@ def test_a_sample_of_folds_keeps_their_reference(small):
     assert sample["score"].tolist() == whole.query("fold < 2")["score"].tolist()
 
 
-def test_a_sample_of_many_subjects_picks_about_the_penalty_that_all_would(monkeypatch):
-    cohorts = [simulate("nothing", 1 / 2, 0, effect, n=1600) for effect in (0, 1)]
-
-    def steps():
-        return np.array([ALPHAS.index(TangentClassifier().fit(c.X, c.y).alpha_) for c in cohorts])
-
-    sampled = steps()
-    monkeypatch.setattr("asdlib.models.ridge.MOST_SEARCHED", 1600)
-    assert np.abs(sampled - steps()).max() <= 1 and np.ptp(sampled) >= 2
+@pytest.mark.parametrize("effect", [0.04, 0.1])
+def test_two_penalties_serve_many_subjects_as_well_as_seven(effect, monkeypatch):
+    # With about as many subjects as edges, a wrong penalty does the most harm.
+    cohort = asdlib.simulate_cohort(1400, 50, effect=effect)
+    two = evaluate(TangentClassifier(), cohort).summary()["auc"].item()
+    monkeypatch.setattr("asdlib.models.ridge.MOST_SEARCHED", 1400)
+    assert two > evaluate(TangentClassifier(), cohort).summary()["auc"].item() - 0.005
 
 
 def test_the_logarithm_agrees_with_that_of_the_eigenvalues():

@@ -51,6 +51,8 @@ def evaluate(
     Parameters
     ----------
     models : dict of name to scikit-learn classifier, or one classifier
+        Each fold gets a fresh copy. The folds of a `TangentClassifier` share the `reference` of
+        its `fit` with their neighbours; in a `Pipeline` they do not.
     cohort : Cohort
     cv : int, "site", Folds, a scikit-learn splitter, or a list of (train, test) rows
         A number gives folds that are stratified by group and site and keep families whole. "site"

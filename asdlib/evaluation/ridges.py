@@ -80,7 +80,7 @@ def score(
             for (lesson, _), (train, test) in zip(splits, places, strict=True)
         ]
         features = Space(model.space).fit_transform(inputs, reference)
-        alphas = fits[0][0].shortlist(features, reference)
+        alphas = max((plain.alphas for plain, *_ in fits), key=len)
         for alpha, inverse in penalised_inverses(features, alphas):
             for ridges, (lesson, test), arrays in zip(fits, splits, found, strict=True):
                 for ridge in ridges:

@@ -1,7 +1,6 @@
 """Kernel ridge regressions on parts of one cohort, which share the inverse of its kernel."""
 
 from collections.abc import Iterable, Iterator
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,8 @@ import torch
 ALPHAS = np.logspace(1.5, -1.5, 7).tolist()
 # A permutation test needs no search: a heavy penalty suits the weak signals that are in doubt.
 TEST_ALPHA = ALPHAS[1]
-MOST_SEARCHED = 1200  # subjects
+# Each penalty costs the cube of the number of subjects, so more than this many get only two.
+MOST_SEARCHED, FEW_ALPHAS = 1200, [TEST_ALPHA, 1.0]
 
 
 def invert(matrices: torch.Tensor) -> torch.Tensor:
@@ -62,7 +62,7 @@ class Ridge:
         families: np.ndarray | None,
     ) -> None:
         self.train, self.y = train, y
-        self.families = train if families is None else np.asarray(families)
+        self.alphas = ALPHAS if len(train) <= MOST_SEARCHED else FEW_ALPHAS
         self._unseen = np.setdiff1d(np.arange(len(free)), train)
         _, values, axes = np.linalg.svd(free[train], full_matrices=False)
         kept = values > 1e-10 * values[0]
@@ -72,31 +72,13 @@ class Ridge:
         self._scoring = np.hstack([basis[test], -1.0 * (test[:, None] == self._unseen)])
         basis[self._unseen] = 0
         self._basis = basis.T
-        self._blocks = [train[rows] for rows in _by_size(self.families)]
+        self._blocks = [train[rows] for rows in _by_size(train if families is None else families)]
         self._least = np.inf
-
-    @classmethod
-    def on_everyone(cls, y: np.ndarray, families: np.ndarray | None) -> Self:
-        """With an intercept, and nobody to score."""
-        return cls(np.arange(len(y)), np.arange(0), y, np.ones((len(y), 1)), families)
-
-    def shortlist(self, features: np.ndarray, reference: np.ndarray) -> list[float]:
-        """The penalties to offer: for many subjects, the test's and a sample's favourite.
-
-        The best is the ratio of noise to signal, which depends little on the number of subjects.
-        The sample is of `reference` rows, so the list serves any ridge that trains on those.
-        """
-        if len(self.train) <= MOST_SEARCHED:
-            return ALPHAS
-        eligible = np.flatnonzero(np.isin(self.train, reference))
-        few = np.random.default_rng(0).permutation(eligible)[:MOST_SEARCHED]
-        trial = Ridge.on_everyone(self.y[few], self.families[few])
-        for penalised in penalised_inverses(features[self.train[few]], ALPHAS):
-            trial.offer(*penalised)
-        return sorted({trial.alpha, TEST_ALPHA}, reverse=True)
 
     def offer(self, alpha: float, inverse: np.ndarray) -> None:
         """Take this penalty if its error, with a family at a time left out, is the least so far."""
+        if alpha not in self.alphas:
+            return
         spanned, coefficients = self._unpenalised(inverse)
         target = np.zeros(len(inverse), inverse.dtype)
         target[self.train] = self.target
@@ -143,7 +125,7 @@ class Ridge:
 
 def _by_size(families: np.ndarray) -> list[np.ndarray]:
     """For each size of family, their positions, of shape (n_families, size)."""
-    codes = pd.factorize(families)[0]
+    codes = pd.factorize(np.asarray(families))[0]
     order = np.argsort(codes, kind="stable")
     sizes = np.bincount(codes)[codes[order]]
     return [order[sizes == size].reshape(-1, size) for size in np.unique(sizes)]

@@ -14,7 +14,8 @@ class TangentClassifier(BinaryClassifier):
     """The strongest model here: a ridge classifier on every edge, in tangent space.
 
     Each matrix is shrunk 30% toward the identity, and expressed as its deviation from a reference
-    that is learned from the training subjects. Leave-one-out error picks the ridge penalty.
+    that is learned from the training subjects. Leave-one-out error picks the ridge penalty:
+    one of seven from 0.03 to 30 or, for over 1,200 subjects, 1 or 10.
 
     Parameters
     ----------
@@ -68,11 +69,10 @@ class TangentClassifier(BinaryClassifier):
         """
         X, y = self._read_training_data(X, y)
         self.space_ = Space(self.space)
-        ridge = Ridge.on_everyone(y, groups)
-        reference = ridge.train if reference is None else ridge.train[reference]
+        ridge = Ridge(np.arange(len(y)), np.arange(0), y, np.ones((len(y), 1)), groups)
         with one_core():
-            features = self.space_.fit_transform(X, reference)
-            for penalised in penalised_inverses(features, ridge.shortlist(features, reference)):
+            features = self.space_.fit_transform(X, slice(None) if reference is None else reference)
+            for penalised in penalised_inverses(features, ridge.alphas):
                 ridge.offer(*penalised)
             self.alpha_, self.coef_ = ridge.alpha, ridge.dual @ features
             middle = float(features.mean(axis=0) @ self.coef_)

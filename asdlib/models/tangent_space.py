@@ -25,7 +25,7 @@ class Space:
             raise InputError(f"Unknown space {name!r}. Choose from: {', '.join(SPACES)}.")
         self.name = name
 
-    def fit_transform(self, X: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    def fit_transform(self, X: np.ndarray, reference: np.ndarray | slice) -> np.ndarray:
         """Learn from the `reference` rows alone, and give every row's features."""
         if self.name == "tangent":
             _require_correlations(X)
