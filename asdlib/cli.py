@@ -20,6 +20,7 @@ from asdlib.names import (
 )
 from asdlib.readers.options import option_fields
 from asdlib.sources import RECORD
+from asdlib.startup import collect_less
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -27,6 +28,8 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 def main(arguments: list[str] | None = None) -> int:
     """Run one verb, and return the exit status."""
     options = build_parser().parse_args(arguments)
+    if arguments is None:  # the process is ours
+        collect_less()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a site's name must not stop an ASCII terminal
     try:

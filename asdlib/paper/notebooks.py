@@ -15,8 +15,7 @@ from asdlib.errors import AsdlibError
 from asdlib.sources import ROOT
 
 STYLE = ROOT / "book" / "_static" / "asdlib.css"
-# Python's collector spends a third of a short process looking through freshly imported libraries.
-COLLECT_LESS = "import atexit, gc; gc.set_threshold(50_000); atexit.register(gc.freeze)"
+COLLECT_LESS = "from asdlib.startup import collect_less; collect_less()"
 
 
 class ThisPython(AsyncKernelManager):

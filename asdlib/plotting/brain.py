@@ -99,8 +99,9 @@ def _name_nodes(axes: Axes, nodes: pd.DataFrame) -> None:
 
 def _shaded(triangles: np.ndarray) -> PolyCollection:
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-    facing = np.abs(normals[:, 2]) / np.linalg.norm(normals, axis=1).clip(1e-9)
+    facing = normals[:, 2] / np.linalg.norm(normals, axis=1).clip(1e-9)
     far_to_near = np.argsort(triangles[:, :, 2].mean(axis=1))
+    far_to_near = far_to_near[facing[far_to_near] > 0]  # the rest are hidden
     greys = np.repeat(0.74 + 0.23 * facing[far_to_near, None], 3, axis=1)
     return PolyCollection(
         triangles[far_to_near, :, :2],  # type: ignore[arg-type]  # an array is faster than a list
