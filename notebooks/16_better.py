@@ -179,6 +179,8 @@ paper.say(f"""
 # `TangentClassifier` first shrinks $C$ 30% toward the identity, since a scan can have fewer time
 # points than regions. It then fits a ridge classifier to $T$, with the penalty that has the least
 # leave-one-out error. With `space="edges"` it fits the same ridge to the plain correlations.
+# To save time, `evaluate` has [neighbouring folds share a reference](../book/statistics.md#folds-that-share-a-reference),
+# from people whom none of them tests.
 #
 # It uses imaging alone, without even the site. The record runs it on the finer CC200 atlas with all
 # of the paper's subjects; here it is on this page's cohort.

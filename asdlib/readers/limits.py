@@ -13,7 +13,7 @@ MOST_MEGABYTES = 200
 # A fit holds the cohort, its training rows, their z-scores and the scaler's double-precision
 # working copies; and the teacher's first layer with the optimiser's state.
 BYTES_PER_VALUE, BYTES_PER_EDGE = 32, 6_000
-BYTES_PER_PAIR = 40  # of subjects: a kernel, its eigenvectors and their working copies
+BYTES_PER_PAIR = 40  # of subjects: a kernel, its inverse and their working copies
 
 
 def check_file(path: Path) -> None:
