@@ -246,6 +246,7 @@ def test_paired_tests_are_widened_for_overlapping_folds(small):
         ({"cv": "sites"}, '"site"'),
         ({"cv": 1}, "2 to 100 folds"),
         ({"cv": [([0, 2], [1])]}, "only one group"),
+        ({"cv": [([0, 1], np.arange(0))]}, "nobody to score"),
         ({"models": Ridge()}, "not a classifier"),
         ({"models": {"m": SelectKBest()}}, "'m' is not a classifier"),
         ({"models": ThreeStageClassifier(ranker=np.ones(3))}, "each of 120 edges"),

@@ -116,6 +116,8 @@ def make_folds(cv: Any, cohort: Cohort) -> list[Fold]:
                 f"Fold {split.number} has only one group to learn from. Use fewer folds or, if"
                 " groups coincide with sites, do not leave sites out."
             )
+        if not len(split.test):
+            raise InputError(f"Fold {split.number} has nobody to score. Leave it out of `cv`.")
         folds.append(split)
     if not folds:
         raise InputError("`cv` gives no folds.")
