@@ -24,7 +24,7 @@ import os
 data = os.environ.get("ASDLIB_DATA")  # a nilearn data folder
 results = None  # a folder from `asdlib reproduce`; None is the record
 # Recomputing downloads CC200.
-recompute = False  # True reruns the experiments on ABIDE: about 9 minutes
+recompute = False  # True reruns the experiments on ABIDE: about 6 minutes
 recipe = "quick"  # this chapter does not use it
 
 # %% tags=["experiment"]
