@@ -62,8 +62,8 @@ def p_value(cohort: asdlib.Cohort, model: object = None, **settings: object) -> 
     return result.summary()["p_value"].item()
 
 
-def false_alarms(cause: str, groups: str, seed: int) -> dict:
-    cohort = simulate(cause, SHARES[groups], seed)
+def false_alarms(cause: str, groups: str, seed: int, n: int = 180) -> dict:
+    cohort = simulate(cause, SHARES[groups], seed, n=n)
     result = asdlib.evaluate(
         asdlib.TangentClassifier(), cohort, covariates=COVARIATES, permutations=199, progress=False
     )
@@ -74,6 +74,11 @@ def false_alarms(cause: str, groups: str, seed: int) -> dict:
         "AUC": plain["auc"],
         "adjusted AUC": adjusted["auc"],
     }
+
+
+def other_sizes(n: int, groups: str, seed: int) -> dict:
+    """A large cohort shows a slight fault in allowing for the confounds."""
+    return false_alarms("all", groups, seed, n)
 
 
 def other_tests(cause: str, groups: str, seed: int) -> dict:
@@ -116,6 +121,7 @@ def population(effect: float, groups: str) -> asdlib.Cohort:
 
 STUDIES = {
     false_alarms: CAUSES,
+    other_sizes: (60, 1500),
     other_tests: ("all",),
     power: (0.2,),
     coverage: (0, 0.2, 0.45),

@@ -41,9 +41,29 @@ def test_the_verdict_holds_its_level_only_because_it_allows_for_the_confounds(sh
 
 
 def test_repeated_scans_are_one_persons_evidence():
-    cohorts = [simulate("repeated scans", 1 / 2, seed, n=90) for seed in range(10)]
-    assert rejections(cohorts) <= 2
+    cohorts = [simulate("repeated scans", 1 / 2, seed, n=90) for seed in range(60)]
+    assert rejections(cohorts) <= 7  # 8 or more has a chance of 1%
     assert rejections([replace(c, families=None) for c in cohorts[:4]]) >= 3
+
+
+def test_confounds_that_add_in_the_odds_are_no_signal_in_a_large_cohort(monkeypatch):
+    def cohort(seed):
+        rng = np.random.default_rng(seed)
+        age, motion = rng.standard_normal((2, 1000))
+        X = 0.1 * rng.standard_normal((1000, 6))
+        X[:, 0] += 0.3 * age * motion
+        y = age + motion + rng.logistic(size=1000) > 2.2
+        people = pd.DataFrame({"age": age, "motion": motion})
+        return replace(asdlib.simulate_cohort(1000, 4), X=X, y=y.astype(int), phenotypes=people)
+
+    def alarms():
+        edges = (asdlib.edge_tests(each, ["age", "motion"], 99)["p_fwe"] for each in cohorts)
+        return rejections(cohorts, model=model), sum(p.min() <= 0.05 for p in edges)
+
+    cohorts, model = [cohort(seed) for seed in range(20)], TangentClassifier("edges")
+    assert max(alarms()) <= 3
+    monkeypatch.setattr(Null, "with_risk", property(lambda null: null.design))
+    assert min(alarms()) >= 6
 
 
 def test_a_planted_effect_is_found_despite_the_confounds():

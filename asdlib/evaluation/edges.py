@@ -46,12 +46,12 @@ def edge_tests(
     labels = _unit(null.residuals(permutations))
     partial_r, largest = [], np.zeros(permutations)
     for start in range(0, cohort.X.shape[1], EDGES_AT_ONCE):
-        edges = _unit(remove(null.design, cohort.X[:, start : start + EDGES_AT_ONCE]))
+        edges = _unit(remove(null.with_risk, cohort.X[:, start : start + EDGES_AT_ONCE]))
         correlations = edges.T @ labels
         partial_r.append(correlations[:, 0].astype(float))
         largest = np.maximum(largest, np.abs(correlations[:, 1:]).max(axis=0))
     r = np.concatenate(partial_r)
-    freedom = len(cohort.y) - np.linalg.matrix_rank(null.design) - 1
+    freedom = len(cohort.y) - np.linalg.matrix_rank(null.with_risk) - 1
     as_large = permutations - np.sort(largest).searchsorted(np.abs(r) - 1e-6)
     table = cohort.describe_edges().assign(
         partial_r=r,

@@ -158,7 +158,7 @@ def evaluate(
     rankings = rank_and_choose(jobs, runner, defaults.rankings)
     outcomes = [replace(o, rows=o.rows - n_known) for o in score(jobs, runner, counts, protocol)]
     if test is not None:
-        outcomes = [_against(targets, null.design, outcome) for outcome in outcomes]
+        outcomes = [_against(targets, null.with_risk, outcome) for outcome in outcomes]
     agreement = _correlations(outcomes, targets) if permutations else {}
     return Evaluation(scored, outcomes, rankings, agreement, unanswerable)
 

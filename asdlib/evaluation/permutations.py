@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 
@@ -36,13 +37,24 @@ class Null:
             movable[block] = len(block) > 1
         return why_unanswerable(self.cohort, self.design, movable)
 
+    @cached_property
+    def with_risk(self) -> np.ndarray:
+        """The design, and the chance of being a case that it gives.
+
+        Two influences add in the odds, and so multiply in the chance. A large cohort would take
+        that for signal. The column is fitted to everyone's labels, so only tests may use it.
+        """
+        if len(self.covariates) + (len(set(self.cohort.sites)) > 1) < 2:
+            return self.design
+        return np.column_stack([self.design, expit(self._fit_log_odds(C=1))])
+
     def residuals(self, n_permutations: int) -> np.ndarray:
-        """What the design leaves of the labels, in column 0, and of their permuted residuals.
+        """What `with_risk` leaves of the labels, in column 0, and of their permuted residuals.
 
         This is Freedman and Lane's scheme. It suits a statistic that is linear in the labels.
         """
         rng = np.random.default_rng([self.seed, len(self.cohort.y)])
-        real = remove(self.design, self.cohort.y)
+        real = remove(self.with_risk, self.cohort.y)
         columns = np.repeat(real[:, None], 1 + n_permutations, axis=1)
         for block in self.blocks:
             order = rng.random((n_permutations, len(block))).argsort(axis=1)
@@ -50,7 +62,7 @@ class Null:
             if self._at_one_site(block):
                 drawn = rng.permuted(drawn, axis=2)
             columns[block, 1:] = np.moveaxis(drawn, 0, 2)
-        return remove(self.design, columns).astype(np.float32)
+        return remove(self.with_risk, columns).astype(np.float32)
 
     def labels(self, permutation: int) -> np.ndarray:
         """Two-class labels, for any classifier, that go with the covariates as the real ones do."""
@@ -76,7 +88,10 @@ class Null:
 
     @cached_property
     def _log_odds(self) -> np.ndarray:
-        model = LogisticRegression(C=100, solver="newton-cholesky")
+        return self._fit_log_odds(C=100)
+
+    def _fit_log_odds(self, C: float) -> np.ndarray:
+        model = LogisticRegression(C=C, solver="newton-cholesky")
         return model.fit(scale(self.design), self.cohort.y).decision_function(scale(self.design))
 
     def _at_one_site(self, block: np.ndarray) -> bool:

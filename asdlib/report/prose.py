@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from asdlib.evaluation.ridges import FEWEST_IN_REFERENCE
 from asdlib.method.forward import CANDIDATE_COUNTS, INNER_FOLDS
 from asdlib.models.ridge import TEST_ALPHA
 from asdlib.paper.numbers import pick, with_interval
@@ -86,7 +87,8 @@ def methods(settings: dict, tables: Tables) -> str:
         f" cross-validation stratified by group and site{families}. The tangent model is a ridge"
         f" classifier on {space}, with its penalty from leave-one-out error and its threshold"
         " midway between the groups. All of this was learned from training subjects alone;"
-        " neighbouring folds shared a reference, from those who were in all their training sets."
+        f" neighbouring folds shared a reference where {FEWEST_IN_REFERENCE} or more subjects were"
+        " in all their training sets."
     ]
     if settings["verdict"]["permutations"]:
         parts.append(
@@ -95,7 +97,8 @@ def methods(settings: dict, tables: Tables) -> str:
             f" {settings['verdict']['permutations']} permutations of the labels' residuals, within"
             " site and by whole families. The statistic was the partial correlation of held-out"
             " scores with the groups. Numeric covariates entered as natural splines, and gaps as"
-            " indicators."
+            " indicators. Where two or more things were allowed for, so was the probability of"
+            " being a case that a logistic model of them gave."
         )
     if "paper" in settings["models"]:
         teacher, student = (
