@@ -98,10 +98,11 @@ rows.insert(3, ("edges", ""), printed.chosen_counts())
 paper.table(rows, f"Table 11, at the paper's counts of edges ({origin}).")
 
 rows = paper.side_by_side(11, record["table_10"])
-rows = rows.drop(columns=printed.LABEL, level=1)  # they stand above
+above = [(rate, printed.LABEL) for rate in ("sensitivity", "specificity")]
+rows = rows.drop(columns=above)
 ours = record["table_10"].set_index(["protocol", "classifier"])["n_features"]
-rows.insert(2, ("edges", "published"), ours["published"])
-rows.insert(3, ("edges", "nested"), ours["nested"])
+rows.insert(3, ("edges", "published"), ours["published"])
+rows.insert(4, ("edges", "nested"), ours["nested"])
 title = "Table 11, at the counts that we chose in Table 10"
 paper.table(rows, f"{title} ({record.origin('table_10')}).")
 
