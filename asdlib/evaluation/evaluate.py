@@ -127,7 +127,8 @@ def evaluate(
     # A ridge is tested on permuted residuals in one pass, and so is any model on another cohort.
     ridges = [name for name, model in named.items() if type(model) is TangentClassifier]
     ridges = ridges if test is None and not within_site else []
-    targets = null.residuals(permutations) if ridges or test is not None else np.empty(0)
+    needs_targets = (ridges and permutations) or test is not None
+    targets = null.residuals(permutations) if needs_targets else np.empty(0)
     adjustment = (
         null.design if permutations or covariates else None,
         targets if permutations else None,
